@@ -89,14 +89,21 @@ option_flags = _together(
     ),
     click.option("--max-regions", metavar="N", type=int, help="Only the N largest predicted regions speak."),
     _choice("abstain", "What an abstention costs."),
+    _choice("specific", "What a word earns on a truth label above it, as woman on person."),
     _choice("weigh", "What counts alike."),
     _choice("combine", "How weights over words are scored."),
     click.option(
         "--strict/--no-strict", default=None, help="Refuse assumed senses and labels outside WordNet."
     ),
+    click.option(
+        "--trust-ids/--no-trust-ids", default=None, help="Score maps that seem to follow another numbering."
+    ),
     _choice("miou_over", "Average classes present in either map, or in the truth."),
     click.option(
         "--class-map", metavar="WORD=CLASS", multiple=True, help="For mIoU and PQ. WORD= means no class."
+    ),
+    click.option(
+        "--exclude", metavar="CLASS,...", multiple=True, help="Leave these out of every mean over classes."
     ),
     click.option("--unseen", metavar="CLASS,...", multiple=True, help="The unseen classes, by name or id."),
     click.option("--similarity", metavar="FILE", help="Your own matrix for Open mIoU: text, .npy or .mat."),

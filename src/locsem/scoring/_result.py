@@ -1,7 +1,6 @@
 """All figures of a run, as it stood when they were asked for."""
 
-import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable
 from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
@@ -21,11 +20,12 @@ from locsem.scoring._guesses import Guess, label_guesses, refuse, word_guesses
 from locsem.scoring._intervals import Intervals, find_intervals
 from locsem.scoring._iou import MeanIoU, unseen_classes
 from locsem.scoring._matrices import Matrix
+from locsem.scoring._numbering import shift_warnings
 from locsem.scoring._open_iou import OpenMeanIoU, check_similarity
+from locsem.scoring._origin import missing_images
 from locsem.scoring._panoptic import PanopticQuality
-from locsem.scoring._record import ImageId, Record, as_image_id
+from locsem.scoring._record import ImageId, as_image_id
 from locsem.scoring._semantic import Row, Subset
-from locsem.scoring._shifts import shift_warnings
 from locsem.scoring._truth_classes import TruthClasses
 from locsem.scoring._truth_labels import TruthLabels
 from locsem.scoring._usual import Usual
@@ -195,13 +195,6 @@ class Result:
             f"<Result of {self.images} images: frequency {self.frequency.score:.4f}, "
             f"range {self.range.score:.4f}, coverage {self.coverage:.4f}>"
         )
-
-
-def missing_images(records: Sequence[Record]) -> Iterator[str]:
-    origins = {record.origin for record in records}
-    expected = max((json.loads(origin)["images"] for origin in origins if origin), default=0)
-    if len(records) < expected:
-        yield f"This run has {len(records)} of its job's {expected} images. Merge all shards, or resume it."
 
 
 def check_against_tables(dataset: Dataset) -> None:

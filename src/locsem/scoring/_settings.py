@@ -20,6 +20,7 @@ CHOICES = {
     "relations": ("is-a", "all"),
     "regions": ("labels", "ids", "components"),
     "abstain": ("excused", "wrong"),
+    "specific": ("credited", "wrong"),
     "weigh": ("images", "regions"),
     "combine": ("heaviest", "expected"),
     "miou_over": ("either", "truth"),
@@ -34,11 +35,14 @@ class Settings(NamedTuple):
     min_area: float = 0.0
     max_regions: int | None = None
     abstain: str = "excused"
+    specific: str = "credited"
     weigh: str = "images"
     combine: str = "heaviest"
     strict: bool = False
+    trust_ids: bool = False
     miou_over: str = "either"
     class_map: tuple[tuple[Reference, Reference | None], ...] = ()
+    exclude: tuple[Reference, ...] = ()
     unseen: tuple[Reference, ...] = ()
     similarity: Floats | None = None
 
@@ -57,6 +61,7 @@ class Settings(NamedTuple):
     def to_dict(self) -> dict[str, Any]:
         return self._asdict() | {
             "class_map": [list(pair) for pair in self.class_map],
+            "exclude": list(self.exclude),
             "unseen": list(self.unseen),
             "similarity": "path" if self.similarity is None else "given",
         }
@@ -73,7 +78,7 @@ def _checked(name: str, value: Any) -> Any:
     if name == "max_regions":
         valid = value is None or (_is_number(value, Integral) and 1 <= int(value) < 2**63)
         return _require(name, value, valid, "a whole number from 1 up, or leave it out") and int(value)
-    if name == "strict":
+    if name in ("strict", "trust_ids"):
         return bool(_require(name, value, isinstance(value, bool | np.bool_), "True or False"))
     if name == "class_map":
         # `to_dict` writes pairs, since JSON has no numbers as keys.
@@ -82,7 +87,7 @@ def _checked(name: str, value: Any) -> Any:
         _require(name, value, value is None or isinstance(value, Mapping), "a mapping from words to classes")
         pairs = (value or {}).items()
         return tuple(sorted(((_reference(a), b if b is None else _reference(b)) for a, b in pairs), key=repr))
-    if name == "unseen":
+    if name in ("unseen", "exclude"):
         return tuple(sorted(set(map(_reference, as_items(value))), key=repr))
     if name == "similarity":
         return None if value is None or (isinstance(value, str) and value == "path") else _similarity(value)

@@ -4,7 +4,7 @@ from locsem._errors import InputError
 from locsem._files import check_writable
 from locsem.cli._terminal import printable
 from locsem.scoring._evaluator import Evaluator
-from locsem.scoring._result import missing_images
+from locsem.scoring._origin import missing_images
 
 
 @click.command()

@@ -16,7 +16,7 @@ from locsem.cli._terminal import print_json, printable, progress_bar
 from locsem.jobs._folders import Running, run_plan
 from locsem.jobs._plan import Files, make_plan
 from locsem.scoring._evaluator import Evaluator
-from locsem.scoring._result import missing_images
+from locsem.scoring._origin import missing_images
 from locsem.scoring._settings import Settings
 
 
