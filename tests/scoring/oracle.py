@@ -165,7 +165,7 @@ class Side:
         )
 
     def ignores(self, i):
-        assert i in self.labels or i in self.ignore or i in (255, 65535, -1)
+        assert i in self.labels or i in self.ignore or i in (255, 65535, -1, -100)
         return i not in self.used
 
 
@@ -217,7 +217,8 @@ class Scores:
         regions="labels",
         min_area=0,
         max_regions=None,
-        abstain="excused",
+        abstain="wrong",
+        specific="credited",
         weigh="images",
         combine="heaviest",
     ):
@@ -268,7 +269,10 @@ class Scores:
             for i in (image.prediction.used if own else image.prediction.listed)
             for word, _ in self.said(image, i)
         }
-        self.senses = cache(self.senses)
+        self.senses, self.above = cache(self.senses), cache(self.above)
+        self.specific = specific
+        is_default = relations == "is-a" and not min_area and abstain == "wrong"
+        self.defaults = self if is_default else Scores(images, own)
 
         self.predicted = {}
         for image in images:
@@ -277,7 +281,8 @@ class Scores:
                 word = self.heaviest(image, i)
                 key = n
                 if regions == "labels" and combine == "heaviest":
-                    key = self.senses(word) or self.stated(word) or (None if own else word.spelling)
+                    key = self.senses(word) or (self.above(word) and ("U", self.above(word)))
+                    key = key or self.stated(word) or (None if own else word.spelling)
                 joined.setdefault(key, (i, set()))[1].update(pixels)
             self.predicted[image.id] = list(joined.values())
 
@@ -309,8 +314,34 @@ class Scores:
                     return frozenset(found)
         return frozenset()
 
+    def all_senses(self, word):
+        """With mass or without."""
+        stated = self.stated(word)
+        return set(word.own + word.base) if stated is None else stated
+
+    def known_sense(self, word):
+        for found in (self.senses(word), self.all_senses(word)):
+            if len(found) == 1:
+                return next(iter(found))
+        if self.stated(word) is not None or not self.all_senses(word):
+            return None
+        lemma = word.lemma or word.spelling
+        lemma = lemma if senses(lemma) else base_forms(lemma)[0]
+        first = senses(lemma)[0]
+        return first if first in self.all_senses(word) and tag_count(first, lemma) else None
+
+    def above(self, word):
+        """U."""
+        if self.specific == "wrong" or self.senses(word) or not (known := self.defaults.known_sense(word)):
+            return frozenset()
+        steps = {label: n for label, n in steps_up(known, parents).items() if label in self.labels}
+        return frozenset(label for label, n in steps.items() if n == min(steps.values()))
+
     def measure(self, name, word, label):
         c, total = self.mass, 0
+        if label in self.above(word):
+            a = (1 / c[label]) / sum(1 / c[t] for t in self.above(word))
+            return a / c[label] if name == "range" else a
         for s in self.senses(word) & ancestors(label, self.relations):
             a = (1 / c[s]) / sum(1 / c[t] for t in self.senses(word))
             total += a / c[s] if name == "range" else a * c[label] / c[s]
@@ -347,7 +378,13 @@ class Scores:
             score = sum(earning[-1] for earning in self.earnings(name)) / self.n
             best = sum(self.best(name, image) for image in self.images) / self.n
             found[name] = {"score": score, "best": best, "relative": score / best if best else 0}
-        found["range"]["concepts"] = found["range"]["score"] * self.n
+        concepts = found["range"]["score"] * self.n
+        possible = sum(
+            m / len(labels) / self.mass[label]
+            for labels, _, m in itertools.chain(*self.truth.values())
+            for label in (labels if m else ())
+        )
+        found["range"] |= {"concepts": concepts, "possible": possible, "share": concepts / (possible or 1)}
         return found
 
 
@@ -376,24 +413,8 @@ class Usual:
             return spell(side.names[i])
         return min(truth_labels(side.labels[i]), default="background").removeprefix("~")
 
-    def known_sense(self, word):
-        for found in (self.defaults.senses(word), self.all_senses(word)):
-            if len(found) == 1:
-                return next(iter(found))
-        if self.defaults.stated(word) is not None or not self.all_senses(word):
-            return None
-        lemma = word.lemma or word.spelling
-        lemma = lemma if senses(lemma) else base_forms(lemma)[0]
-        first = senses(lemma)[0]
-        return first if first in self.all_senses(word) and tag_count(first, lemma) else None
-
-    def all_senses(self, word):
-        """With mass or without."""
-        stated = self.defaults.stated(word)
-        return set(word.own + word.base) if stated is None else stated
-
     def verdict(self, word, labels):
-        known = self.known_sense(word)
+        known = self.defaults.known_sense(word)
         meant = self.defaults.senses(word) | ({known} if known else set())
         tests = {
             "same": lambda label: label in meant,
@@ -425,13 +446,13 @@ class Usual:
             return word.id
         if word.spelling in self.overrides:
             return self.overrides[word.spelling]
-        steps = steps_up(known, parents) if (known := self.known_sense(word)) else {}
+        steps = steps_up(known, parents) if (known := self.defaults.known_sense(word)) else {}
         distance = {c: min(steps.get(x, math.inf) for x in [*v[1], ""]) for c, v in self.classes.items()}
         for found in (
             [c for c in self.classes if word.spelling in self.names[c]],
             [c for c, (spellings, _) in self.classes.items() if word.spelling in spellings],
             [c for c, (_, concepts) in self.classes.items() if concepts & self.defaults.senses(word)],
-            [c for c, (_, concepts) in self.classes.items() if concepts & self.all_senses(word)],
+            [c for c, (_, concepts) in self.classes.items() if concepts & self.defaults.all_senses(word)],
             [c for c in self.classes if distance[c] == min(distance.values()) < math.inf],
         ):
             if found:

@@ -148,4 +148,5 @@ def random_options(seed):
         "abstain": random.choice(("excused", "wrong")),
         "weigh": random.choice(("images", "regions")),
         "combine": random.choice(("heaviest", "expected")),
+        "specific": random.choice(("credited", "wrong")),
     }

@@ -8,12 +8,16 @@ from scoring.checks import assert_figures
 
 from locsem import Classes, Evaluator, Segmentation
 
+# What a case means unless it says otherwise.
+UNSTATED = {"abstain": "excused", "specific": "wrong"}
 
-def test_small_cases(data):
-    cases = json.loads((data.parent / "cases/small.json").read_text())
-    assert len(cases) >= 42
+
+@pytest.mark.parametrize(("file", "count"), [("small.json", 42), ("specific.json", 10)])
+def test_small_cases(data, file, count):
+    cases = json.loads((data.parent / "cases" / file).read_text())
+    assert len(cases) >= count
     for name, case in cases.items():
-        evaluator = Evaluator(**case["options"])
+        evaluator = Evaluator(**UNSTATED | case["options"])
         for image in case["images"]:
             truth = Classes(image["truth_labels"], names=image.get("truth_names"))
             evaluator.add(
@@ -28,7 +32,7 @@ def test_small_cases(data):
 def test_msrc(data, number):
     case = json.loads((data.parent / "cases/msrc.json").read_text())[number]
     classes = Classes.load(data / case["classes"], ignore=case["ignore"])
-    evaluator = Evaluator(classes, data / case["predicted_classes"], **case["options"])
+    evaluator = Evaluator(classes, data / case["predicted_classes"], **UNSTATED | case["options"])
     for path in (data / case["truth"]).glob("*.png"):
         with Image.open(path) as truth, Image.open(data / case["predictions"] / path.name) as prediction:
             evaluator.add(path.stem, truth, prediction)

@@ -11,8 +11,6 @@ from scoring import oracle
 from scoring.checks import assert_figures, nltk_wordnet
 from scoring.scenes import make_scene, random_options
 
-from locsem import InputError
-
 # LOCSEM_ORACLE_RUNS=20000 makes a long search of it.
 SEEDS = range(int(os.environ.get("LOCSEM_ORACLE_RUNS", 240)))
 
@@ -29,8 +27,7 @@ def scored(seeds, **scene_options):
         scene, options = make_scene(seed, **scene_options), random_options(seed)
         expected = oracle.Scores(scene.images, scene.own, **options)
         if not expected.truth:
-            with pytest.raises(InputError, match="no image has labelled truth"):
-                scene.evaluator(**options).result()
+            assert math.isnan(scene.evaluator(**options).result().frequency.score)
             continue
         count += 1
         yield f"seed {seed}", scene, options, scene.evaluator(**options).result(), expected

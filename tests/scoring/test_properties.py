@@ -6,7 +6,7 @@ from random import Random
 import numpy as np
 import pytest
 from scoring.checks import assert_figures, nltk_wordnet
-from scoring.oracle import Side
+from scoring.oracle import Scores, Side
 from scoring.scenes import VOID, make_scene, random_options
 
 from locsem import PAPER, Classes, Evaluator, Segmentation
@@ -61,6 +61,7 @@ def test_truth_against_itself_has_frequency_one():
         # With "expected", the truth's regions would be joined and the prediction's not.
         result = scene.evaluator(**options_for(seed) | {"min_area": 0, "combine": "heaviest"}).result()
         assert_figures(result, {"frequency": {"score": 1, "relative": 1}, "miou": {"score": 1}}, seed)
+        assert result.range.share == pytest.approx(1), seed
 
 
 def test_renumbering_ids_changes_nothing():
@@ -117,6 +118,24 @@ def test_by_default_splitting_an_id_changes_nothing():
         assert_figures(figures(halves, {}), figures(scene, {}), seed)
         changed += figures(halves, {"regions": "ids"})["range"] != figures(scene, {"regions": "ids"})["range"]
     assert changed > len(SEEDS) / 2
+
+
+def test_by_default_abstaining_does_not_pay():
+    lowered = 0
+    for seed in SEEDS:
+        scene = make_scene(seed)
+        before, regions = scene.evaluator().result(), Scores(scene.images, scene.own).predicted
+        for number, image in enumerate(scene.images):
+            for _, pixels in regions[image.id]:
+                ids = image.prediction.ids.copy()
+                ids.flat[list(pixels)] = VOID
+                images = scene.images.copy()
+                images[number] = replace(image, prediction=replace(image.prediction, ids=ids))
+                after = replace(scene, images=images).evaluator().result()
+                assert after.frequency.score <= before.frequency.score + 1e-12, seed
+                assert after.range.score <= before.range.score + 1e-12, seed
+                lowered += after.frequency.score < before.frequency.score
+    assert lowered > len(SEEDS)
 
 
 def test_options_can_be_chosen_after_the_pixels_are_gone():

@@ -14,13 +14,18 @@ from locsem.scoring._result import Result
 
 _PARTS = {
     "frequency": ("best", "relative"),
-    "range": ("best", "relative", "concepts"),
+    "range": ("best", "relative", "concepts", "possible", "share"),
     "miou": ("pixel_accuracy", "mean_accuracy", "frequency_weighted", "seen", "unseen", "harmonic"),
     "open_miou": (),
     "pq": ("sq", "rq"),
 }
 FIGURES = (
-    {"coverage": "coverage", "pq.things": "pq.things.score", "pq.stuff": "pq.stuff.score"}
+    {
+        "coverage": "coverage",
+        "range_share": "range.share",
+        "pq.things": "pq.things.score",
+        "pq.stuff": "pq.stuff.score",
+    }
     | {name: f"{measure}.score" for measure in _PARTS for name in (measure, f"{measure}.score")}
     | {f"{measure}.{part}": f"{measure}.{part}" for measure, parts in _PARTS.items() for part in parts}
     | {part: f"miou.{part}" for part in ("pixel_accuracy", "mean_accuracy")}
@@ -50,13 +55,13 @@ def parse_floor(text: str) -> Floor:
         value = float(number)
     except ValueError:
         value = math.nan
-    if not 0 <= value <= (math.inf if name.startswith("range") else 1):
+    if not 0 <= value <= (math.inf if name.startswith("range") and not name.endswith("share") else 1):
         raise InputError(f"--fail-under is {text!r}; scores are fractions, so write it like {name}=0.45")
     return Floor(name, value)
 
 
 def parse_measure(text: str) -> str:
-    name = text.strip().lower().removesuffix(".score")
+    name = text.strip().lower().removesuffix(".score").replace(".", "_").replace("-", "_")
     if name not in MEASURES:
         raise InputError(f"--fail-if-worse is {text!r}; give one of {', '.join(MEASURES)}")
     return name

@@ -72,16 +72,17 @@ def image_weights(images: int, draws: int, seed: int, chunk: int) -> Iterator[Fl
 
 
 def draw_scores(result: "Result", draws: int, seed: int) -> dict[str, Draws]:
-    """mIoU and PQ are left out where they do not exist."""
-    sums: list[SemanticSums | ClassSums] = [SemanticSums(result._earnings), *class_sums(result._usual)]
+    """Measures are left out where they do not exist."""
+    semantic = [SemanticSums(result._earnings)] if result.images else []
+    sums: list[SemanticSums | ClassSums] = [*semantic, *class_sums(result._usual)]
     images = len(result._dataset)
-    chunk = min(max(_CHUNK_VALUES // max(images, *(part.rows for part in sums)), 16), 128)
+    chunk = min(max(_CHUNK_VALUES // max([images, *(part.rows for part in sums)]), 16), 128)
     chunks = [
         {name: scores for part in sums for name, scores in part(weights).items()}
         for weights in image_weights(images, draws, seed, chunk)
     ]
     return {
-        name: Draws(np.concatenate([found[name] for found in chunks]), result.images, sightings)
+        name: Draws(np.concatenate([found[name] for found in chunks]), part.images, sightings)
         for part in sums
         for name, sightings in part.sightings().items()
     }

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from locsem.lexicon._wordnet import Ragged
 from locsem.scoring._arrays import Floats, Ints, expand, find_in_rows, ratio, starts_of
 from locsem.scoring._earnings import Earnings
 from locsem.scoring._iou import image_counts
@@ -46,13 +47,22 @@ class SemanticSums:
         places = (np.cumsum(used) - 1).astype(np.int32)
         self._amounts = _matrix(places[earned.link], earned.image, earned.amount, (int(used.sum()), images))
         link_label = weighting.link_label[used]
-        link, uses = expand(weighting.senses, weighting.links.values[used])
-        senses = weighting.senses.values[uses]
+        link_word = weighting.links.values[used]
+        meant = Ragged.from_rows(
+            [a + b for a, b in zip(weighting.word_senses, weighting.labels_above, strict=True)]
+        )
+        link, uses = expand(meant, link_word)
+        senses = meant.values[uses]
         concepts = np.union1d(senses, labels.concepts)
-        self._link_concept = np.searchsorted(concepts, labels.concepts[link_label])
+        self._label_concept = np.searchsorted(concepts, labels.concepts)
+        self._link_concept = self._label_concept[link_label]
 
         rows, shape = np.searchsorted(concepts, senses), (len(concepts), len(link_label))
-        earning = find_in_rows(labels.ancestors, link_label[link], senses)[0]
+        earning = np.where(
+            np.array(list(map(bool, weighting.labels_above)))[link_word[link]],
+            senses == labels.concepts[link_label[link]],
+            find_in_rows(labels.ancestors, link_label[link], senses)[0],
+        )
         self._senses = _matrix(rows, link, None, shape).T
         self._earning_senses = _matrix(rows[earning], link[earning], None, shape).T
         needed = np.isin(labels.ancestors.values, concepts)
@@ -62,22 +72,26 @@ class SemanticSums:
             None,
             (len(concepts), len(labels.concepts)),
         )
-        self.rows = max(shape)
+        self.rows, self.images = max(shape), int(np.count_nonzero(weighting.divisor))
 
     def __call__(self, weights: Floats) -> dict[str, Floats]:
-        mass = self._below @ (self._label_mass @ weights)
+        own = self._label_mass @ weights
+        mass = self._below @ own
         rarity = ratio(np.ones(1), mass)
         earned = ratio(self._earning_senses @ (rarity * rarity), self._senses @ rarity)
         earned *= self._amounts @ weights
         divisor = (self._divisor @ weights)[0]
+        possible = (own * rarity[self._label_concept]).sum(axis=0)
         return {
+            "range_share": np.where(divisor > 0, ratio(earned.sum(axis=0), possible), math.nan),
             "frequency": ratio((earned * mass[self._link_concept]).sum(axis=0), divisor, math.nan),
             "range": ratio(earned.sum(axis=0), divisor, math.nan),
         }
 
     def sightings(self) -> dict[str, Ints]:
         # A rare concept weighs little in frequency.
-        return {"frequency": np.zeros(0, np.int64), "range": _sightings(self._label_mass)}
+        seen = _sightings(self._label_mass)
+        return {"frequency": np.zeros(0, np.int64), "range_share": seen, "range": seen}
 
 
 class ClassSums:
@@ -95,7 +109,7 @@ class ClassSums:
             if len(images):
                 shape = (self.rows, int(images[-1]) + 1 - end)
                 for blocks, column in zip(columns, values, strict=True):
-                    kept = column > 0
+                    kept = (column > 0) & usual.included[classes]
                     blocks.append(_matrix(classes[kept], images[kept] - end, column[kept], shape))
                 end += shape[1]
         rest = sparse.csc_array((self.rows, len(usual.dataset) - end))
@@ -104,6 +118,7 @@ class ClassSums:
             joined.append(sparse.hstack([*blocks, rest], format="csc"))
             blocks.clear()
         self._above, self._below, self._truth = joined
+        self.images = int(np.count_nonzero(np.diff(self._below.indptr)))
 
     def __call__(self, weights: Floats) -> dict[str, Floats]:
         below = self._below @ weights

@@ -44,14 +44,8 @@ class ClassMap:
         yield "spelling", classes.by_spelling.get(word.label.spelling, set())
         for senses in (meanings.senses[number], word.label.candidates if stated is None else stated):
             yield "sense", {c for sense in senses for c in classes.by_concept.get(sense, ())}
-        if meanings.known_senses[number] is not None:
-            yield "ancestor", self._nearest(int(meanings.known_row[meanings.known.starts[number]]))
-
-    def _nearest(self, row: int) -> set[int]:
-        kinds, by_concept = self._meanings.known_kinds, self.classes.by_concept
-        steps = self._meanings.known_steps[kinds.starts[row] : kinds.starts[row + 1]].tolist()
-        above = [(step, c) for c, step in zip(kinds.row(row), steps, strict=True) if c in by_concept]
-        return {found for step, concept in above if step == above[0][0] for found in by_concept[concept]}
+        above = meanings.nearest_above(number, classes.by_concept)
+        yield "ancestor", {c for concept in above for c in classes.by_concept[concept]}
 
 
 def overrides(catalogue: Catalogue, classes: TruthClasses, settings: Settings) -> dict[int, int]:

@@ -12,7 +12,7 @@ from locsem._files import StrPath
 from locsem.scoring._compare_checks import check_comparable
 from locsem.scoring._evaluator import Evaluator
 from locsem.scoring._export import without_nan
-from locsem.scoring._intervals import MEASURES, Drawing, make_interval
+from locsem.scoring._intervals import MEASURES, Drawing, make_interval, reason_for_none, score_of
 from locsem.scoring._result import Result
 from locsem.scoring._semantic import Row
 
@@ -41,17 +41,17 @@ class Comparison:
         self.a, self.b, self.draws, self.level, self.seed = a, b, draws, level, seed
         drawn_a, drawn_b = draw_scores(a, draws, seed), draw_scores(b, draws, seed)
         found = dict.fromkeys(
-            MEASURES, Difference(math.nan, math.nan, math.nan, math.nan, math.nan, a._usual.reason)
+            MEASURES, Difference(math.nan, math.nan, math.nan, math.nan, math.nan, reason_for_none(a))
         )
         for name in drawn_a:
-            one, other = getattr(a, name).score, getattr(b, name).score
+            one, other = score_of(a, name), score_of(b, name)
             interval = make_interval(
                 name, other - one, drawn_b[name].minus(drawn_a[name]), level, signed=True
             )
             *figures, warning = astuple(interval)
             difference, low, high = map(_beyond_rounding, figures)
             found[name] = Difference(one, other, difference, low, high, warning)
-        self.frequency, self.range, self.miou, self.pq = found.values()
+        self.frequency, self.range_share, self.range, self.miou, self.pq = found.values()
 
     @cached_property
     def classes(self) -> list[Row]:

@@ -17,7 +17,7 @@ def check_comparable(a: Dataset, b: Dataset) -> None:
 
 
 def _other_setup(a: Dataset, b: Dataset) -> Iterator[str]:
-    settings = b.setup.settings._replace(strict=a.setup.settings.strict)
+    settings = b.setup.settings._replace(strict=a.setup.settings.strict, trust_ids=a.setup.settings.trust_ids)
     # A class map belongs to a vocabulary.
     if a.catalogue.words != b.catalogue.words:
         settings = settings._replace(class_map=a.setup.settings.class_map)

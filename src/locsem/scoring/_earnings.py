@@ -63,7 +63,7 @@ class Earnings:
     """With `only`, just those labels earn."""
 
     def __init__(self, weighting: Weighting, only: Flags | None = None) -> None:
-        self.weighting, self._only = weighting, only
+        self.weighting, self.only = weighting, only
         dataset = weighting.dataset
         self.best_frequency, self.best_range = np.zeros((2, len(dataset)))
         self.word_pixels = np.zeros(len(dataset.catalogue.words))
@@ -80,8 +80,8 @@ class Earnings:
         regions = weighting.regions(block)
         joined, joined_image = join_predicted(weighting, block)
         stakes = find_stakes(weighting, regions, joined)
-        if self._only is not None:
-            stakes = stakes._replace(amount=stakes.amount * self._only[stakes.label])
+        if self.only is not None:
+            stakes = stakes._replace(amount=stakes.amount * self.only[stakes.label])
 
         rows = stakes.by(joined, len(joined_image))
         for best, scores in (

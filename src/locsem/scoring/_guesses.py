@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from locsem._errors import InputError, some
 from locsem.lexicon._labels import Kind, Label
 from locsem.scoring._catalogue import Catalogue
-from locsem.scoring._meanings import Meanings
 from locsem.scoring._weighting import Weighting
 
 ASSUMED, OUTSIDE, EARNS_NOTHING, NO_KNOWN_SENSE = (
@@ -52,12 +51,12 @@ def label_guesses(catalogue: Catalogue) -> Iterator[Guess]:
             )
 
 
-def word_guesses(weighting: Weighting, meanings: Meanings) -> Iterator[Guess]:
-    catalogue = weighting.dataset.catalogue
+def word_guesses(weighting: Weighting) -> Iterator[Guess]:
+    catalogue, meanings = weighting.dataset.catalogue, weighting.meanings
     for number, word in enumerate(catalogue.words):
         if meanings.stated[number] == ():
             continue
-        if not weighting.word_senses[number]:
+        if not (weighting.word_senses[number] or weighting.labels_above[number]):
             fix = "none of its senses is in the truth or above it; if one was meant, write that"
             yield Guess(EARNS_NOTHING, "prediction", word.title, None, fix)
         if meanings.known_senses[number] is None and meanings.stated[number] is None:

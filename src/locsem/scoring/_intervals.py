@@ -12,7 +12,13 @@ if TYPE_CHECKING:
     from locsem.scoring._bootstrap import Draws
     from locsem.scoring._result import Result
 
-MEASURES = {"frequency": "frequency", "range": "range", "miou": "mIoU", "pq": "PQ"}
+MEASURES = {
+    "frequency": "frequency",
+    "range_share": "range share",
+    "range": "range",
+    "miou": "mIoU",
+    "pq": "PQ",
+}
 MIN_DRAWS, MAX_DRAWS = 100, 1_000_000
 
 
@@ -27,6 +33,7 @@ class Interval:
 @dataclass(frozen=True)
 class Intervals:
     frequency: Interval
+    range_share: Interval
     range: Interval
     miou: Interval
     pq: Interval
@@ -55,6 +62,14 @@ class Drawing(NamedTuple):
         return Drawing(int(draws), float(level), int(seed))
 
 
+def score_of(result: "Result", name: str) -> float:
+    return result.range.share if name == "range_share" else float(getattr(result, name).score)
+
+
+def reason_for_none(result: "Result") -> str:
+    return result.miou.reason or "no image has labelled truth"
+
+
 def make_interval(name: str, score: float, drawn: "Draws", level: float, *, signed: bool = False) -> Interval:
     """`signed` is for a difference of two scores."""
     low, high = drawn.bounds(score, level)
@@ -68,7 +83,7 @@ def find_intervals(result: "Result", draws: int, level: float, seed: int) -> Int
     from locsem.scoring._bootstrap import draw_scores
 
     draws, level, seed = Drawing(draws, level, seed).checked()
-    found = dict.fromkeys(MEASURES, Interval(math.nan, math.nan, math.nan, result._usual.reason))
+    found = dict.fromkeys(MEASURES, Interval(math.nan, math.nan, math.nan, reason_for_none(result)))
     for name, drawn in draw_scores(result, draws, seed).items():
-        found[name] = make_interval(name, getattr(result, name).score, drawn, level)
+        found[name] = make_interval(name, score_of(result, name), drawn, level)
     return Intervals(**found, draws=draws, level=level, seed=seed)

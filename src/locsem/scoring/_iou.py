@@ -18,6 +18,7 @@ from locsem.scoring._truth_classes import TruthClasses
 @dataclass(frozen=True)
 class MeanIoU:
     score: float = math.nan
+    classes: int = 0  # in the mean
     over_either: float = math.nan
     over_truth: float = math.nan
     pixel_accuracy: float = math.nan
@@ -70,27 +71,28 @@ def pooled_confusion(dataset: Dataset, class_map: ClassMap) -> Confusion:
     return Confusion(truth, predicted, totals(groups, pixels, len(truth)), len(class_map.classes))
 
 
-def unseen_classes(classes: TruthClasses, settings: Settings) -> Flags:
-    unseen = np.zeros(len(classes), bool)
-    for reference in settings.unseen:
+def chosen_classes(classes: TruthClasses, settings: Settings, option: str) -> Flags:
+    """Those that `unseen` or `exclude` lists."""
+    chosen = np.zeros(len(classes), bool)
+    for reference in getattr(settings, option):
         # A comma separates classes, unless one is called just that.
         is_list = isinstance(reference, str) and "," in reference and not classes.called(reference)
         parts = [part.strip() for part in str(reference).split(",")] if is_list else [reference]
-        unseen[[classes.find(part, "unseen") for part in parts]] = True
-    return unseen
+        chosen[[classes.find(part, option) for part in parts]] = True
+    return chosen
 
 
-def mean_iou(counts: Counts, unseen: Flags, over: str) -> MeanIoU:
-    iou, averaged = counts.iou, counts.averaged(over)
+def mean_iou(counts: Counts, included: Flags, unseen: Flags, over: str) -> MeanIoU:
+    iou, averaged = np.where(included, counts.iou, math.nan), counts.averaged(over) & included
     of_seen, of_unseen = (mean_of_known(iou[averaged & part]) for part in (~unseen & unseen.any(), unseen))
-    pixels = float(counts.truth.sum())
     return MeanIoU(
         mean_of_known(iou[averaged]),
+        int(averaged.sum()),
         mean_of_known(iou),
         mean_of_known(iou[counts.truth > 0]),
-        float(counts.right.sum()) / pixels,
-        mean_of_known(counts.accuracy),
-        float(np.nansum(iou * counts.truth)) / pixels,
+        float(counts.right.sum() / counts.truth.sum()),
+        mean_of_known(counts.accuracy[included]),
+        float(np.nansum(iou * counts.truth)) / (float(counts.truth[included].sum()) or math.nan),
         of_seen,
         of_unseen,
         2 * of_seen * of_unseen / (of_seen + of_unseen) if of_seen + of_unseen else 0.0,
@@ -118,11 +120,11 @@ def image_counts(dataset: Dataset, class_map: ClassMap) -> Iterator[tuple[Ints, 
         yield block.first + images[kept], classes[kept], Counts(*(column[kept] for column in counts))
 
 
-def image_figures(dataset: Dataset, class_map: ClassMap, over: str) -> tuple[Floats, Floats]:
+def image_figures(dataset: Dataset, class_map: ClassMap, included: Flags, over: str) -> tuple[Floats, Floats]:
     """Each image's mIoU and pixel accuracy."""
     sums = np.zeros((4, len(dataset)))
-    for images, _, counts in image_counts(dataset, class_map):
-        averaged = counts.averaged(over)
+    for images, classes, counts in image_counts(dataset, class_map):
+        averaged = counts.averaged(over) & included[classes]
         for row, values in zip(
             sums, (counts.iou * averaged, averaged, counts.right, counts.truth), strict=True
         ):

@@ -84,7 +84,7 @@ def curve(weighting: Weighting, thresholds: Iterable[float] | None) -> list[dict
             thresholds = np.unique(np.quantile(known, shares, method="lower"))
     points = []
     for threshold in [as_number(value, "a threshold") for value in thresholds]:
-        raised = Weighting(dataset, weighting.settings, threshold)
+        raised = Weighting(weighting.meanings, threshold)
         frequency, range_ = summed(Earnings(raised))
         points.append(
             {
@@ -92,6 +92,7 @@ def curve(weighting: Weighting, thresholds: Iterable[float] | None) -> list[dict
                 "coverage": coverage(raised),
                 "frequency": frequency.score,
                 "range": range_.score,
+                "range_share": range_.share,
             }
         )
     return points

@@ -89,6 +89,20 @@ def _crowds(side: Side) -> Flags:
     return crowd
 
 
+def has_instances(dataset: Dataset) -> bool:
+    """Whether the truth's ids are segments. In a class map they are classes, and PQ is not that of papers."""
+    for record in dataset.records:
+        legend, ids = record.truth, record.overlap.truth_ids
+        if legend.table is not None or legend.crowd:
+            return True
+        # A mask of 0 and 255 has keys too.
+        if legend.keys and any(
+            key not in (own, None) for own, key in zip(ids, legend.keys, strict=True) if own != 255
+        ):
+            return True
+    return False
+
+
 def pooled_matches(dataset: Dataset, class_map: ClassMap) -> Matches:
     sums = np.zeros((len(Matches._fields), len(class_map.classes)))
     for _, classes, matches in image_matches(dataset, class_map):
@@ -96,12 +110,12 @@ def pooled_matches(dataset: Dataset, class_map: ClassMap) -> Matches:
     return Matches(*sums)
 
 
-def panoptic_quality(matches: Matches, things: Flags | None) -> PanopticQuality:
+def panoptic_quality(matches: Matches, included: Flags, things: Flags | None) -> PanopticQuality:
     def over(chosen: Flags) -> tuple[float, float, float, int]:
         pq, sq, rq = (mean_of_known(values[chosen]) for values in (matches.pq, matches.sq, matches.rq))
         return pq, sq, rq, int(np.count_nonzero(~np.isnan(matches.pq[chosen])))
 
-    everything = over(np.ones(len(matches.iou), bool))
+    everything = over(included)
     if things is None:
         return PanopticQuality(*everything)
-    return PanopticQuality(*everything, Quality(*over(things)), Quality(*over(~things)))
+    return PanopticQuality(*everything, Quality(*over(included & things)), Quality(*over(included & ~things)))

@@ -1,5 +1,6 @@
 """All figures of a run, as it stood when they were asked for."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import asdict
 from functools import cached_property
@@ -8,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from locsem._errors import InputError, some
+from locsem._errors import InputError
 from locsem._files import StrPath, make_folder
 from locsem._version import __version__
 from locsem.scoring import _matrices, _semantic
@@ -18,11 +19,12 @@ from locsem.scoring._earnings import Earnings
 from locsem.scoring._export import listed, without_nan, write_csv
 from locsem.scoring._guesses import Guess, label_guesses, refuse, word_guesses
 from locsem.scoring._intervals import Intervals, find_intervals
-from locsem.scoring._iou import MeanIoU, unseen_classes
+from locsem.scoring._iou import MeanIoU, chosen_classes
 from locsem.scoring._matrices import Matrix
+from locsem.scoring._meanings import Meanings
 from locsem.scoring._numbering import shift_warnings
 from locsem.scoring._open_iou import OpenMeanIoU, check_similarity
-from locsem.scoring._origin import missing_images
+from locsem.scoring._origin import missing_images, skipped_images
 from locsem.scoring._panoptic import PanopticQuality
 from locsem.scoring._record import ImageId, as_image_id
 from locsem.scoring._semantic import Row, Subset
@@ -36,6 +38,7 @@ class Result:
     """Made by `Evaluator.result`. Scores are fractions; a figure that does not exist is NaN.
 
     `images` counts those scored by frequency and range, and `left_out` names those with no labelled truth.
+    `skipped` counts those that a folder job left out for want of a prediction.
     """
 
     __module__ = "locsem"
@@ -45,16 +48,13 @@ class Result:
             raise InputError("there are no images to score; add some first")
         check_against_tables(dataset)
         self._dataset = dataset
-        self._weighting = weighting = Weighting(dataset, dataset.setup.settings)
+        meanings = Meanings(dataset)
+        self._usual = Usual(meanings)
+        self._weighting = weighting = Weighting(meanings)
         self.left_out = [dataset.image_ids[i] for i in np.flatnonzero(weighting.region_count == 0).tolist()]
         self.images = len(dataset) - len(self.left_out)
-        if not self.images:
-            raise InputError(
-                f"no image has labelled truth ({some(map(repr, self.left_out), 3)}): all of it is ignored, "
-                "background or under min_area; check the classes and the ignored ids"
-            )
+        self.skipped = skipped_images(dataset.records)
         self._earnings = Earnings(weighting)
-        self._usual = Usual(weighting)
         self.coverage = _semantic.coverage(weighting)
         self.frequency, self.range = _semantic.summed(self._earnings)
 
@@ -105,7 +105,7 @@ class Result:
     def guesses(self) -> list[Guess]:
         found = [
             *label_guesses(self._dataset.catalogue),
-            *word_guesses(self._weighting, self._usual.meanings),
+            *word_guesses(self._weighting),
         ]
         return list(dict.fromkeys(found))
 
@@ -158,7 +158,8 @@ class Result:
         return {
             "images": self.images,
             "left_out": list(self.left_out),
-            "coverage": self.coverage,
+            "skipped": self.skipped,
+            "coverage": None if math.isnan(self.coverage) else self.coverage,
             "void": self.void,
             **{name: without_nan(asdict(getattr(self, name))) for name in measures},
             "verdicts": dict(self.verdicts),
@@ -193,7 +194,7 @@ class Result:
     def __repr__(self) -> str:
         return (
             f"<Result of {self.images} images: frequency {self.frequency.score:.4f}, "
-            f"range {self.range.score:.4f}, coverage {self.coverage:.4f}>"
+            f"range share {self.range.share:.4f}, coverage {self.coverage:.4f}>"
         )
 
 
@@ -202,8 +203,9 @@ def check_against_tables(dataset: Dataset) -> None:
     catalogue, settings = dataset.catalogue, dataset.setup.settings
     if settings.strict:
         refuse(label_guesses(catalogue))
-    if settings.class_map or settings.unseen or settings.similarity is not None:
+    if settings.class_map or settings.unseen or settings.exclude or settings.similarity is not None:
         classes = TruthClasses(catalogue, TruthLabels(catalogue, "is-a"))
         overrides(catalogue, classes, settings)
-        unseen_classes(classes, settings)
+        chosen_classes(classes, settings, "unseen")
+        chosen_classes(classes, settings, "exclude")
         check_similarity(settings.similarity, classes)

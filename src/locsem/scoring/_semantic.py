@@ -32,6 +32,8 @@ class Range:
     best: float
     relative: float
     concepts: float
+    possible: float
+    share: float
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,13 @@ class Subset:
 
 
 def summed(earnings: Earnings, share: float = 1.0) -> tuple[Frequency, Range]:
-    divisor = math.fsum(earnings.weighting.divisor) * share
+    weighting = earnings.weighting
+    divisor = math.fsum(weighting.divisor) * share
+    if not divisor:
+        return Frequency(*[math.nan] * 3), Range(*[math.nan] * 6)
+    concepts = math.fsum(earnings.range)
+    worth = ratio(weighting.label_mass, weighting.mass[weighting.labels.concepts])
+    possible = math.fsum(worth if earnings.only is None else worth[earnings.only])
 
     def figures(earned: Floats, best: Floats) -> tuple[float, float, float]:
         score, most = math.fsum(earned) / divisor, math.fsum(best) / divisor
@@ -51,12 +59,12 @@ def summed(earnings: Earnings, share: float = 1.0) -> tuple[Frequency, Range]:
 
     return (
         Frequency(*figures(earnings.frequency, earnings.best_frequency)),
-        Range(*figures(earnings.range, earnings.best_range), math.fsum(earnings.range)),
+        Range(*figures(earnings.range, earnings.best_range), concepts, possible, concepts / (possible or 1)),
     )
 
 
 def coverage(weighting: Weighting) -> float:
-    return math.fsum(weighting.covered_pixels) / math.fsum(weighting.labelled_pixels)
+    return math.fsum(weighting.covered_pixels) / (math.fsum(weighting.labelled_pixels) or math.nan)
 
 
 def rows_of(keys: Iterable[Any], **columns: Any) -> dict[Any, Row]:
@@ -86,10 +94,10 @@ def by_word(earnings: Earnings) -> dict[str, Row]:
     weighting, catalogue = earnings.weighting, earnings.weighting.dataset.catalogue
     frequency, range_ = (
         totals(weighting.links.values, earnings.link_amount * scores, len(catalogue.words))
-        / weighting.divisor.sum()
+        / (weighting.divisor.sum() or 1)
         for scores in (weighting.frequency_scores, weighting.range_scores)
     )
-    concepts = sorted(set(weighting.senses.values.tolist()))
+    concepts = sorted(set().union(*weighting.word_senses))
     names = dict(zip(concepts, catalogue.concept_names(concepts), strict=True))
     rows: dict[str, Row] = {}
     figures = zip(earnings.word_pixels.tolist(), frequency.tolist(), range_.tolist(), strict=True)

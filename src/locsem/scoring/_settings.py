@@ -13,13 +13,20 @@ from locsem.lexicon._wordnet import Relations
 from locsem.scoring._arrays import Floats, same_array
 
 PAPER: Mapping[str, Any] = MappingProxyType(
-    {"relations": "all", "regions": "ids", "min_area": 0.01, "max_regions": 16}
+    {
+        "relations": "all",
+        "regions": "ids",
+        "min_area": 0.01,
+        "max_regions": 16,
+        "abstain": "excused",
+        "specific": "wrong",
+    }
 )
 
 CHOICES = {
     "relations": ("is-a", "all"),
     "regions": ("labels", "ids", "components"),
-    "abstain": ("excused", "wrong"),
+    "abstain": ("wrong", "excused"),
     "specific": ("credited", "wrong"),
     "weigh": ("images", "regions"),
     "combine": ("heaviest", "expected"),
@@ -34,7 +41,7 @@ class Settings(NamedTuple):
     regions: str = "labels"
     min_area: float = 0.0
     max_regions: int | None = None
-    abstain: str = "excused"
+    abstain: str = "wrong"
     specific: str = "credited"
     weigh: str = "images"
     combine: str = "heaviest"

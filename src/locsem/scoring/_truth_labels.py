@@ -2,8 +2,10 @@
 
 import numpy as np
 
+from locsem.lexicon._labels import Kind
 from locsem.lexicon._wordnet import Ragged, Relations
-from locsem.scoring._catalogue import Catalogue
+from locsem.scoring._arrays import Flags
+from locsem.scoring._catalogue import Catalogue, Word
 
 
 class TruthLabels:
@@ -24,6 +26,36 @@ class TruthLabels:
         self.count = np.diff(starts)
         firsts: dict[tuple[int, ...], int] = {}
         self.first_alike = np.array([firsts.setdefault(row, n) for n, row in enumerate(self.concepts_of)])
+
+    def word_senses(
+        self, catalogue: Catalogue, has_mass: Flags
+    ) -> tuple[list[tuple[int, ...] | None], list[tuple[int, ...]]]:
+        """For each word, the concepts that it states, and its senses when these labels have mass."""
+        in_truth = set(self.concepts[has_mass].tolist())
+        with_mass = set(self.ancestors.values[has_mass[self.ancestors.owners()]].tolist())
+        stated = [self._stated(catalogue, word) for word in catalogue.words]
+        senses = []
+        for word, concepts in zip(catalogue.words, stated, strict=True):
+            if concepts is None:
+                own, of_bases = word.label.senses, word.label.base_senses
+                found = (
+                    in_truth.intersection(own)
+                    or in_truth.intersection(of_bases)
+                    or with_mass.intersection(own)
+                    or with_mass.intersection(of_bases)
+                )
+            else:
+                found = with_mass.intersection(concepts)
+            senses.append(tuple(sorted(found)))
+        return stated, senses
+
+    def _stated(self, catalogue: Catalogue, word: Word) -> tuple[int, ...] | None:
+        """What a word means whatever has mass; None for a word without a sense."""
+        if entries := catalogue.entries_meant(word):
+            return tuple(sorted({concept for entry in entries for concept in self.concepts_of[entry]}))
+        if word.label.kind in (Kind.SENSE, Kind.OUTSIDE):
+            return (catalogue.concept_of(word.label),)
+        return None if word.label.kind is Kind.WORD else ()
 
 
 def _pruned(concepts: tuple[int, ...], above: dict[int, set[int]]) -> tuple[int, ...]:

@@ -5,37 +5,41 @@ from functools import cached_property
 
 import numpy as np
 
-from locsem.scoring._arrays import Floats, Ints, mean_of_known, totals
+from locsem.scoring._arrays import Flags, Floats, Ints, mean_of_known, totals
 from locsem.scoring._catalogue import IGNORED
 from locsem.scoring._class_map import ClassMap
 from locsem.scoring._iou import (
     Confusion,
     MeanIoU,
+    chosen_classes,
     image_figures,
     mean_iou,
     pooled_confusion,
-    unseen_classes,
 )
 from locsem.scoring._meanings import Meanings
 from locsem.scoring._open_iou import OpenMeanIoU, open_iou
-from locsem.scoring._panoptic import Matches, PanopticQuality, panoptic_quality, pooled_matches
+from locsem.scoring._panoptic import Matches, PanopticQuality, has_instances, panoptic_quality, pooled_matches
 from locsem.scoring._semantic import Row, rows_of
-from locsem.scoring._settings import Reference, Settings
+from locsem.scoring._settings import Reference
 from locsem.scoring._verdicts import UNLABELLED, VERDICTS, verdicts_of
-from locsem.scoring._weighting import Weighting
-
-_MASS_OPTIONS = ("relations", "regions", "min_area", "max_regions", "abstain", "weigh")
 
 
 class Usual:
-    def __init__(self, weighting: Weighting) -> None:
-        self._weighting, self.dataset, self.settings = weighting, weighting.dataset, weighting.settings
+    def __init__(self, meanings: Meanings) -> None:
+        self.meanings, self.dataset, self.settings = (
+            meanings,
+            meanings.dataset,
+            meanings.dataset.setup.settings,
+        )
 
     @cached_property
-    def meanings(self) -> Meanings:
-        defaults = Settings()
-        same = all(getattr(self.settings, name) == getattr(defaults, name) for name in _MASS_OPTIONS)
-        return Meanings(self._weighting if same else Weighting(self.dataset, defaults))
+    def included(self) -> Flags:
+        """The classes that means are taken over."""
+        return ~chosen_classes(self.class_map.classes, self.settings, "exclude")
+
+    @cached_property
+    def has_instances(self) -> bool:
+        return has_instances(self.dataset)
 
     @cached_property
     def class_map(self) -> ClassMap:
@@ -45,6 +49,8 @@ class Usual:
     def reason(self) -> str | None:
         """Why there is no mIoU or PQ."""
         entries = self.dataset.pairs.entry
+        if (entries == IGNORED).all():
+            return "the truth ignores every pixel; check the classes and the ignored ids"
         several = entries[self.meanings.labels.count[entries] > 1]
         if not len(several):
             return None
@@ -74,25 +80,27 @@ class Usual:
 
     def verdicts(self) -> dict[str, float]:
         pixels = totals(self.pair_verdicts, self.dataset.pairs.pixels, UNLABELLED + 1)[:UNLABELLED]
-        return dict(zip(VERDICTS, (pixels / pixels.sum()).tolist(), strict=True))
+        return dict(zip(VERDICTS, (pixels / (pixels.sum() or 1)).tolist(), strict=True))
 
     def miou(self) -> MeanIoU:
         if self.reason:
             return MeanIoU(reason=self.reason)
-        unseen = unseen_classes(self.class_map.classes, self.settings)
-        return mean_iou(self.confusion.counts(), unseen, self.settings.miou_over)
+        unseen = chosen_classes(self.class_map.classes, self.settings, "unseen")
+        return mean_iou(self.confusion.counts(), self.included, unseen, self.settings.miou_over)
 
     def open_miou(self) -> OpenMeanIoU:
         if self.reason:
             return OpenMeanIoU(reason=self.reason)
         return OpenMeanIoU(
-            mean_of_known(self.open_iou[self.confusion.counts().averaged(self.settings.miou_over)])
+            mean_of_known(
+                self.open_iou[self.confusion.counts().averaged(self.settings.miou_over) & self.included]
+            )
         )
 
     def pq(self) -> PanopticQuality:
         if self.reason:
             return PanopticQuality(reason=self.reason)
-        return panoptic_quality(self.matches, self.class_map.classes.things)
+        return panoptic_quality(self.matches, self.included, self.class_map.classes.things)
 
     def by_class(self) -> dict[Reference, Row]:
         if self.reason:
@@ -120,7 +128,7 @@ class Usual:
     def by_image(self) -> dict[str, Floats]:
         if self.reason:
             return dict.fromkeys(("miou", "pixel_accuracy"), np.full(len(self.dataset), math.nan))
-        miou, accuracy = image_figures(self.dataset, self.class_map, self.settings.miou_over)
+        miou, accuracy = image_figures(self.dataset, self.class_map, self.included, self.settings.miou_over)
         return {"miou": miou, "pixel_accuracy": accuracy}
 
     def mapped_words(self) -> list[Row]:

@@ -6,14 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from locsem._ext import weighting
-from locsem.lexicon._labels import Kind
 from locsem.lexicon._wordnet import Ragged
-from locsem.scoring._arrays import Floats, Ints, expand, totals
-from locsem.scoring._catalogue import Catalogue, Word
-from locsem.scoring._dataset import Block, Dataset
+from locsem.scoring._arrays import Floats, Ints, expand, starts_of, totals
+from locsem.scoring._dataset import Block
+from locsem.scoring._meanings import Concepts, Meanings
 from locsem.scoring._regions import Regions, weigh_regions
 from locsem.scoring._sayings import confidences
-from locsem.scoring._settings import Settings
 from locsem.scoring._truth_labels import TruthLabels
 
 
@@ -31,10 +29,14 @@ class Weighting:
     A link joins a label to a word that earns something for it: `links` has a row of words for each label.
     """
 
-    def __init__(self, dataset: Dataset, settings: Settings, threshold: float | None = None) -> None:
-        self.dataset, self.settings, self._threshold = dataset, settings, threshold
+    def __init__(self, meanings: Meanings, threshold: float | None = None) -> None:
+        self.meanings, self._threshold = meanings, threshold
+        self.dataset = dataset = meanings.dataset
+        self.settings = settings = dataset.setup.settings
         catalogue = dataset.catalogue
-        self.labels = labels = TruthLabels(catalogue, settings.relations)
+        self.labels = labels = (
+            meanings.labels if settings.relations == "is-a" else TruthLabels(catalogue, "all")
+        )
         self.region_count, self.labelled_pixels, self.covered_pixels = np.zeros((3, len(dataset)))
         self.terms = LabelMass(*map(np.concatenate, zip(*map(self._first_pass, self.blocks()), strict=True)))
         # What each image adds to the divisor of the scores.
@@ -42,10 +44,16 @@ class Weighting:
         self.label_mass = totals(self.terms.label, self.terms.mass, len(labels.concepts))
         self.mass = weighting.concept_mass(*labels.ancestors, self.label_mass, catalogue.concept_count)
 
-        self.word_senses, self.word_group = self._read_words(catalogue)
-        self.senses = Ragged.from_rows(self.word_senses)
-        starts, words, self.range_scores = weighting.word_scores(*labels.ancestors, *self.senses, self.mass)
-        self.links = Ragged(starts, words)
+        stated, self.word_senses = labels.word_senses(catalogue, self.label_mass > 0)
+        credited = set(
+            labels.concepts[self.label_mass > 0].tolist() if settings.specific == "credited" else ()
+        )
+        self.labels_above = [
+            () if senses else meanings.nearest_above(word, credited)
+            for word, senses in enumerate(self.word_senses)
+        ]
+        self.word_group = self._word_groups(stated)
+        self.links, self.range_scores = self._link()
         self.link_label = self.links.owners()
         self.frequency_scores = self.range_scores * self.mass[labels.concepts[self.link_label]]
 
@@ -58,15 +66,6 @@ class Weighting:
             doubtful = confidences(block.prediction, self.dataset.catalogue) < self._threshold
         return weigh_regions(block, self.labels, self.settings, doubtful)
 
-    def stated_concepts(self, word: Word) -> tuple[int, ...] | None:
-        """What a word means whatever has mass; None for a word without a sense."""
-        catalogue = self.dataset.catalogue
-        if entries := catalogue.entries_meant(word):
-            return tuple(sorted({concept for entry in entries for concept in self.labels.concepts_of[entry]}))
-        if word.label.kind in (Kind.SENSE, Kind.OUTSIDE):
-            return (catalogue.concept_of(word.label),)
-        return None if word.label.kind is Kind.WORD else ()
-
     def _first_pass(self, block: Block) -> LabelMass:
         regions = self.regions(block)
         counts = self.labels.count[regions.entry]
@@ -78,24 +77,27 @@ class Weighting:
         image = (block.first + regions.image[region]).astype(np.int32)
         return LabelMass(image, self.labels.of_entry.values[places], regions.mass[region] / counts[region])
 
-    def _read_words(self, catalogue: Catalogue) -> tuple[list[tuple[int, ...]], Ints]:
-        """Each word's senses, and a number that is the same for words whose regions are joined."""
-        truth_labels = set(self.labels.concepts[self.label_mass > 0].tolist())
-        with_mass = set(np.flatnonzero(self.mass).tolist())
-        senses, groups = [], []
+    def _word_groups(self, stated: list[Concepts | None]) -> Ints:
+        """A number that is the same for words whose regions are joined."""
         numbers: dict[Hashable, int] = {}
-        for word in catalogue.words:
-            stated = self.stated_concepts(word)
-            if stated is None:
-                own, of_bases = word.label.senses, word.label.base_senses
-                found = (
-                    truth_labels.intersection(own)
-                    or truth_labels.intersection(of_bases)
-                    or with_mass.intersection(own)
-                    or with_mass.intersection(of_bases)
-                )
-            else:
-                found = with_mass.intersection(stated)
-            senses.append(tuple(sorted(found)))
-            groups.append(numbers.setdefault(senses[-1] or stated or word.label.spelling, len(numbers)))
-        return senses, np.array(groups)
+        words = zip(self.dataset.catalogue.words, self.word_senses, self.labels_above, stated, strict=True)
+        keys = (
+            senses or (above and ("above", above)) or concepts or word.label.spelling
+            for word, senses, above, concepts in words
+        )
+        return np.array([numbers.setdefault(key, len(numbers)) for key in keys])
+
+    def _link(self) -> tuple[Ragged, Floats]:
+        """The links, and their range scores."""
+        labels, senses = self.labels, Ragged.from_rows(self.word_senses)
+        starts, words, scores = weighting.word_scores(*labels.ancestors, *senses, self.mass)
+        # A more specific word earns on the labels just above it, and not on others below those.
+        above = Ragged.from_rows(self.labels_above)
+        rarity, owners = 1 / self.mass[above.values], above.owners()
+        scores = np.concatenate([scores, rarity * rarity / totals(owners, rarity, 0)[owners]])
+        rows = np.concatenate(
+            [Ragged(starts, words).owners(), np.searchsorted(labels.concepts, above.values)]
+        )
+        order = np.argsort(rows, kind="stable")
+        words = np.concatenate([words, owners], dtype=np.int32)
+        return Ragged(starts_of(rows, len(labels.concepts)), words[order]), scores[order]

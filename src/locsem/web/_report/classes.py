@@ -52,7 +52,11 @@ def class_rows(results: Sequence[Result]) -> list[dict[str, Any]]:
             "by": [found[key] for found in figures],
         }
         for key, name, concepts, share in zip(
-            classes.keys, classes.names, classes.concepts, (pixels / pixels.sum()).tolist(), strict=True
+            classes.keys,
+            classes.names,
+            classes.concepts,
+            (pixels / (pixels.sum() or 1)).tolist(),
+            strict=True,
         )
         if share or any(not math.isnan(found[key]["iou"]) for found in figures)
     ]

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from html import escape
 
 from locsem._errors import some
+from locsem.scoring._intervals import score_of
 from locsem.scoring._result import Result
 from locsem.web._report.classes import confusions
 from locsem.web._report.wording import MEASURES, VERDICTS
@@ -39,8 +40,8 @@ def summary(result: Result) -> str:
 
 def _rows(result: Result) -> Iterator[str]:
     for key, title, meaning in MEASURES:
-        score = result.coverage if key == "coverage" else getattr(result, key).score
-        if not math.isnan(score):
+        score = result.coverage if key == "coverage" else score_of(result, key)
+        if not math.isnan(score) and (key != "pq" or result._usual.has_instances):
             yield (
                 f'<tr style="background:none"><th style="{_CELL}:left">{title}</th>'
                 f'<td style="{_CELL}:right"><b>{score:.4f}</b></td>'

@@ -7,7 +7,7 @@ from typing import Any
 
 from locsem._errors import some
 from locsem.scoring._compare import Comparison
-from locsem.scoring._intervals import MEASURES, Intervals
+from locsem.scoring._intervals import MEASURES, Intervals, score_of
 from locsem.scoring._result import Result
 from locsem.scoring._settings import Settings
 
@@ -17,8 +17,14 @@ def scores(result: Result, intervals: Intervals) -> dict[str, dict[str, Any]]:
     frequency, range_, miou, pq = result.frequency, result.range, result.miou, result.pq
     parts = {
         "frequency": {"best possible": frequency.best, "relative": frequency.relative},
-        "range": {"best possible": range_.best, "relative": range_.relative, "concepts": range_.concepts},
+        "range_share": {
+            "concepts": range_.concepts,
+            "possible": range_.possible,
+            "score": range_.score,
+            "relative": range_.relative,
+        },
         "miou": {
+            "classes": miou.classes,
             "pixel accuracy": miou.pixel_accuracy,
             "mean accuracy": miou.mean_accuracy,
             "Open mIoU": result.open_miou.score,
@@ -32,9 +38,9 @@ def scores(result: Result, intervals: Intervals) -> dict[str, dict[str, Any]]:
         name: asdict(getattr(intervals, name))
         | {
             "parts": {part: value for part, value in parts[name].items() if not math.isnan(value)},
-            "reason": getattr(getattr(result, name), "reason", None),
+            "reason": getattr(intervals, name).warning if math.isnan(score_of(result, name)) else None,
         }
-        for name in MEASURES
+        for name in parts
     }
     return found | {"coverage": {"score": result.coverage, "parts": {"void": result.void}}}
 

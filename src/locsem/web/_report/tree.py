@@ -64,7 +64,7 @@ def truth_tree(results: Sequence[Result]) -> list[Node]:
             children.append(leaf(concept))
         return children[0] if len(children) == 1 else _branch(described(concept), children)
 
-    roots = sorted(below[None])
+    roots = sorted(below.get(None, ()))
     found = [grown(root) for root in roots if root < len(wordnet)]
     if outside := [leaf(root) for root in roots if root >= len(wordnet)]:
         found.append(_branch({"name": "Not in WordNet", "concept": None, "gloss": ""}, outside))

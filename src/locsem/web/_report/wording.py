@@ -25,16 +25,16 @@ MEASURES = (
         "word.",
     ),
     Measure(
-        "range",
+        "range_share",
         "Range",
-        "Concepts recognised per image or region, with a rare concept worth as much as a common one.",
+        "The share of the truth's concepts that was recognised. A rare one counts as much as any.",
     ),
     Measure("miou", "mIoU", "How well each class's pixels overlap the truth's, averaged over the classes."),
     Measure("pq", "PQ", "Panoptic quality: how many whole segments were found, and how closely they fit."),
     Measure(
         "coverage",
         "Coverage",
-        "The share of labelled pixels that got an answer. Abstaining on hard ones can raise the scores.",
+        "The share of labelled pixels that got an answer.",
     ),
 )
 
@@ -42,7 +42,11 @@ MEASURES = (
 VERDICTS = (
     Verdict("same", "#0072b2", "The truth's own concept, by any of its words."),
     Verdict("more general", "#56b4e9", "True but vague, as “animal” is for a tiger. Earns part credit."),
-    Verdict("more specific", "#009e73", "A kind of the truth, as “oak” is of tree. It may well be right."),
+    Verdict(
+        "more specific",
+        "#009e73",
+        "A kind of the truth, as “oak” is of tree. Right if the truth has no finer word.",
+    ),
     Verdict("a part", "#f0e442", "A part or member of the truth, as “window” is of a building."),
     Verdict("sibling", "#e69f00", "Another kind of the same thing, as “lion” is for a tiger."),
     Verdict("unrelated", "#d55e00", "No close link in WordNet."),

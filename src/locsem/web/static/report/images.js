@@ -7,7 +7,7 @@ import { picture } from "./picture.js";
 import { Table, choices } from "./table.js";
 
 export function images(systems) {
-  return [...content.gallery.notes.map((note) => element("p", { class: "notice as-typed" }, note)), gallery(systems), table(systems)];
+  return [...content.gallery.notes.map((note) => element("p", { class: "notice as-typed" }, note)), gallery(systems), table(systems)].filter(Boolean);
 }
 
 function gallery(systems) {
@@ -33,6 +33,7 @@ function gallery(systems) {
 
   const fade = (event) => list.style.setProperty("--overlay", event.target.value / 100);
   const slider = element("label", { class: "system small muted" }, "Overlay", element("input", { type: "range", min: 0, max: 100, value: 60, oninput: fade }));
+  if (!groups.length) return null;
   choose(0);
   return element(
     "div",
@@ -46,7 +47,7 @@ function gallery(systems) {
 function table(systems) {
   const { names, by } = content.images;
   const figure = (key) => (position, index) => by[index][key][position];
-  const digits = digitsFor(systems[0].scores.range.score);
+  const digits = digitsFor(systems[0].scores.range_share.parts.score);
   const frequency = figureColumns(systems, "Frequency", figure("frequency"));
   const columns = [
     { title: "Image", kind: "name", value: (position) => names[position], cell: (position) => asTyped(names[position]) },

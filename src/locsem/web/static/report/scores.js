@@ -11,48 +11,44 @@ export function scores(systems) {
 
 function card({ key, title, meaning }, systems) {
   const found = systems.map((system) => system.scores[key]);
-  const largest = Math.max(...found.map(({ score }) => score ?? 0));
-  const digits = key === "range" ? digitsFor(largest) : 3;
-  // Range has no natural top, so its bar ends at the best possible.
-  const top = key === "range" ? Math.max(...found.flatMap(({ high, parts }) => [high ?? 0, parts["best possible"]])) || 1 : 1;
   return element(
     "article",
     { class: "card score", "data-measure": key },
     element("h3", {}, title),
-    element("div", { class: "figures" }, ...systems.map((system, side) => figure(system, found[side], top, digits)), systems.length > 1 && difference(key, found, digits)),
+    element("div", { class: "figures" }, ...systems.map((system, side) => figure(system, found[side])), systems.length > 1 && difference(key, found)),
     element("p", { class: "small" }, found[0].reason ? asTyped(`There is none: ${found[0].reason}.`) : meaning),
-    parts(systems, found, digits),
+    parts(systems, found),
   );
 }
 
-function figure(system, { score, low, high }, top, digits) {
-  const at = (value) => `${Math.max(0, Math.min(1, value / top)) * 100}%`;
+function figure(system, { score, low, high }) {
+  const at = (value) => `${Math.max(0, Math.min(1, value)) * 100}%`;
   const whisker = isKnown(low) && element("b", { style: `left:${at(low)};right:calc(100% - ${at(high)})` });
   return element(
     "div",
     { class: "figure" },
-    element("div", { class: "value" }, badge(system), element("strong", {}, fixed(score, digits))),
+    element("div", { class: "value" }, badge(system), element("strong", {}, fixed(score))),
     element("span", { class: `track ${system.letter}`, "aria-hidden": "true" }, element("i", { style: `width:${at(score ?? 0)}` }), whisker),
-    element("div", { class: "interval muted" }, isKnown(low) ? `[${fixed(low, digits)}, ${fixed(high, digits)}]` : "\u00a0"),
+    element("div", { class: "interval muted" }, isKnown(low) ? `[${fixed(low)}, ${fixed(high)}]` : "\u00a0"),
   );
 }
 
-function difference(key, [a, b], digits) {
+function difference(key, [a, b]) {
   if (!isKnown(a.score) || !isKnown(b.score)) return null;
   const { difference = b.score - a.score, low, high, warning } = content.differences?.[key] ?? {};
   const [outcome, kind] = low > 0 ? ["▲ B is ahead", "up"] : high < 0 ? ["▼ A is ahead", "down"] : ["No clear lead", ""];
   return element(
     "div",
     { class: "difference" },
-    element("div", {}, muted("B − A "), element("strong", {}, signed(difference, digits))),
-    isKnown(low) && element("div", { class: "interval muted" }, `[${signed(low, digits)}, ${signed(high, digits)}]`),
+    element("div", {}, muted("B − A "), element("strong", {}, signed(difference))),
+    isKnown(low) && element("div", { class: "interval muted" }, `[${signed(low)}, ${signed(high)}]`),
     isKnown(low) && element("div", { class: `change ${warning ? "" : kind}` }, outcome, warning && muted(", but see below")),
   );
 }
 
-function parts(systems, found, digits) {
+function parts(systems, found) {
   const rows = Object.keys(found[0].parts).map((name) => {
-    const written = ({ parts }) => fixed(parts[name], { concepts: 2, "best possible": digits }[name] ?? 3);
+    const written = ({ parts }) => fixed(parts[name], { classes: 0, concepts: 2, possible: 2, score: digitsFor(found[0].parts.score) }[name] ?? 3);
     return element("tr", {}, element("th", { scope: "row" }, name), ...found.map((figures) => element("td", {}, written(figures))));
   });
   const letters = systems.length > 1 && rows.length > 0 && element("tr", {}, element("td"), ...systems.map(({ letter }) => element("th", { scope: "col" }, letter)));
