@@ -1,19 +1,29 @@
 """The container of everything locsem stores: a zip of NumPy arrays with a versioned JSON header."""
 
+import io
 import json
+import math
+import os
 import zipfile
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from locsem._errors import InputError
-from locsem._files import StrPath, replacing
+from locsem._files import StrPath, check_output, check_path, replacing
 from locsem._version import __version__
 
 _HEADER = "locsem.json"
+_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+_ARRAY_HEADER_BYTES, _ITEM_BYTES = 4096, 1024
+
+# The level that is written packs even zeros by no more than 230 to 1.
+FREE_BYTES, MAX_GROWTH = 32 << 20, 250
 
 
 def write_archive(
@@ -32,22 +42,85 @@ def write_archive(
                 np.lib.format.write_array(member, array, allow_pickle=False)
 
 
+def check_archive_output(path: StrPath, kind: str, inputs: Iterable[object] = ()) -> None:
+    """As `check_output`. Workbooks, models, saved runs and archives of photos are all zip files."""
+    check_output(path, kind, lambda found: f'"kind": "{kind}"' in header_start(found), inputs)
+
+
+def header_start(path: StrPath) -> str:
+    """The header's first few hundred characters, or none if the file is no archive of locsem's."""
+    with suppress(InputError), _reading(path, "file"), zipfile.ZipFile(path) as file:
+        if file.getinfo(_HEADER).compress_type in _METHODS:
+            with file.open(_HEADER) as member:
+                return member.read(512).decode("latin-1")
+    return ""
+
+
+class Archive:
+    """An open file. An array is unpacked only when it is asked for."""
+
+    def __init__(self, path: StrPath, kind: str, newest: int, file: zipfile.ZipFile) -> None:
+        self._path, self._kind, self._file = path, kind, file
+        self._allowed = FREE_BYTES + MAX_GROWTH * os.path.getsize(path)
+        size = self._size(_HEADER)
+        with file.open(_HEADER) as member:
+            header = json.loads(member.read(size))
+        _check_header(path, header, kind, newest)
+        self.version: int = header["format_version"]
+        self.content: dict[str, Any] = header["content"]
+        self.names = [name.removesuffix(".npy") for name in file.namelist() if name.endswith(".npy")]
+
+    def array(self, name: str, most: int | None = None) -> NDArray[Any]:
+        """`most` is the number of items past which the array cannot be right, and is not unpacked."""
+        with _reading(self._path, self._kind):
+            size = self._size(f"{name}.npy")
+            with self._file.open(f"{name}.npy") as member:
+                start = io.BytesIO(member.read(_ARRAY_HEADER_BYTES))
+                if np.lib.format.read_magic(start) != (1, 0):
+                    raise ValueError(f"{name} has another version of NumPy's format")
+                shape, _, dtype = np.lib.format.read_array_header_1_0(start)
+                count = math.prod(shape)
+                fits = 0 < dtype.itemsize <= _ITEM_BYTES and count * dtype.itemsize == size - start.tell()
+                if not dtype.hasobject and (not fits or (most is not None and count > most)):
+                    raise ValueError(f"{name} cannot have the shape {shape}")
+                member.seek(0)
+                return np.lib.format.read_array(member, allow_pickle=False)
+
+    def _size(self, name: str) -> int:
+        member = self._file.getinfo(name)
+        if member.compress_type not in _METHODS:
+            raise ValueError(f"{name} is not packed by deflate")
+        self._allowed -= member.file_size
+        if self._allowed < 0:
+            raise InputError(
+                f"{self._path}: unpacks to more than the limit of {FREE_BYTES >> 20} MiB plus {MAX_GROWTH} "
+                f"times its size, which no {self._kind} does; make it again"
+            )
+        return member.file_size
+
+
+@contextmanager
+def open_archive(path: StrPath, kind: str, newest: int) -> Iterator[Archive]:
+    """Open a file of this kind, up to format version `newest`."""
+    check_path(f"the {kind}", path)
+    with ExitStack() as stack:
+        with _reading(path, kind):
+            archive = Archive(path, kind, newest, stack.enter_context(zipfile.ZipFile(path)))
+        yield archive
+
+
 def read_archive(
     path: StrPath, kind: str, newest: int
 ) -> tuple[int, dict[str, Any], dict[str, NDArray[Any]]]:
-    """The format version, content and arrays of a file of this kind, up to format version `newest`."""
+    """The format version, content and all arrays."""
+    with open_archive(path, kind, newest) as archive:
+        return archive.version, archive.content, {name: archive.array(name) for name in archive.names}
+
+
+@contextmanager
+def _reading(path: StrPath, kind: str) -> Iterator[None]:
     try:
-        with zipfile.ZipFile(path) as archive:
-            header = json.loads(archive.read(_HEADER))
-            _check_header(path, header, kind, newest)
-            arrays = {}
-            for name in archive.namelist():
-                if name.endswith(".npy"):
-                    with archive.open(name) as member:
-                        arrays[name.removesuffix(".npy")] = np.lib.format.read_array(
-                            member, allow_pickle=False
-                        )
-            return header["format_version"], header["content"], arrays
+        yield
     except InputError:
         raise
     except OSError as error:
@@ -59,6 +132,7 @@ def read_archive(
         LookupError,
         MemoryError,
         RuntimeError,
+        TokenError,
         TypeError,
         ValueError,
     ) as error:

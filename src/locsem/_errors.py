@@ -9,6 +9,15 @@ class InputError(ValueError):
 
     __module__ = "locsem"
 
+    def __init__(self, *lines: object) -> None:
+        # Names come from users' files, and a terminal would obey their control characters.
+        super().__init__("\n".join(map(printable, lines)))
+
+
+def printable(value: object) -> str:
+    text = str(value)
+    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
 
 def some(values: Iterable[object], limit: int = 5) -> str:
     """The first few values for a message, and how many more there are."""

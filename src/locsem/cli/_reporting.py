@@ -1,7 +1,7 @@
 """`--report` and `--photos`, which several commands share."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -21,7 +21,7 @@ report_flags = _together(
 )
 
 
-def take_report(flags: dict[str, Any]) -> "Report | None":
+def take_report(flags: dict[str, Any], inputs: Sequence[object] = ()) -> "Report | None":
     """Remove `report_flags` from `flags`, and check them before any work is done."""
     path, photos = flags.pop("report"), flags.pop("photos")
     if path is None:
@@ -30,7 +30,7 @@ def take_report(flags: dict[str, Any]) -> "Report | None":
         return None
     from locsem.web._report.write import Report
 
-    return Report(path, photos)
+    return Report(path, photos, inputs=inputs)
 
 
 def short_names(*paths: str) -> list[str]:

@@ -7,9 +7,7 @@ from contextlib import contextmanager
 
 import click
 
-
-def printable(value: object) -> str:
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(value))
+from locsem._errors import printable as printable
 
 
 def print_json(value: object) -> None:

@@ -3,12 +3,27 @@
 import csv
 import io
 import math
-from collections.abc import Mapping, Sequence
+import os
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
-from locsem._files import StrPath, write_text
+from locsem._files import StrPath, check_output, check_path, first_bytes, make_folder, write_text
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")
+# A byte-order mark, and then a header with every name in quotes, or nothing.
+_OWN_START = re.compile(rb'\xef\xbb\xbf(?:"\w+"(?:,"\w+")+\r\n|\Z)')
+# The first column of each table.
+TABLES = {
+    "per_class": "class",
+    "per_concept": "concept",
+    "per_word": "word",
+    "per_image": "image",
+    "class_map": "word",
+    "confusion": "class",
+    "guesses": "kind",
+}
 
 
 def without_nan(row: Mapping[str, Any]) -> dict[str, Any]:
@@ -25,6 +40,26 @@ def without_nan(row: Mapping[str, Any]) -> dict[str, Any]:
 
 def listed(key: str, rows: Mapping[Any, Mapping[str, Any]]) -> list[dict[str, Any]]:
     return [without_nan({key: name, **row}) for name, row in rows.items()]
+
+
+def check_tables(folder: StrPath, names: Iterable[str] = TABLES, inputs: Sequence[object] = ()) -> None:
+    """Make the folder, and refuse it if any table would replace an input or a file of the user's."""
+    check_path("the folder for the tables", folder)
+    make_folder(folder)
+    for name in names:
+        start = f'\ufeff"{TABLES[name]}",'.encode() if name in TABLES else b""
+        check_output(os.path.join(folder, f"{name}.csv"), "table", partial(_is_table, start), inputs)
+
+
+def _is_table(start: bytes, path: StrPath) -> bool:
+    found = first_bytes(path)
+    return bool(_OWN_START.match(found)) and start.startswith(found[: len(start)])
+
+
+def write_tables(folder: StrPath, tables: Mapping[str, Sequence[Mapping[str, Any]]]) -> None:
+    check_tables(folder, tables)
+    for name, rows in tables.items():
+        write_csv(os.path.join(folder, f"{name}.csv"), rows)
 
 
 def write_csv(path: StrPath, rows: Sequence[Mapping[str, Any]]) -> None:

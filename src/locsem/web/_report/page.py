@@ -11,6 +11,8 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
+from locsem._files import StrPath, first_bytes
+
 _STATIC = Path(__file__).resolve().parents[1] / "static"
 _STYLES = ("base.css", "tools.css", "report/report.css")
 _IMPORT = re.compile(r'^import (\{[^}]*\}) from "([^"]+)";$', re.MULTILINE)
@@ -30,6 +32,10 @@ def render(content: Mapping[str, Any]) -> str:
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
+
+
+def is_report(path: StrPath) -> bool:
+    return " · locsem report</title>".encode() in first_bytes(path, 1 << 16)
 
 
 def _read(path: Path) -> str:

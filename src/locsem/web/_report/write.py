@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from locsem._errors import InputError
-from locsem._files import StrPath, check_writable, write_text
+from locsem._files import StrPath, check_output, check_path, write_text
 from locsem.scoring._compare import Comparison
 from locsem.scoring._evaluator import Evaluator
 from locsem.scoring._intervals import Intervals
@@ -16,7 +16,7 @@ from locsem.web._report.experiment import Experiment, method_names, overview
 from locsem.web._report.guesses import guess_table
 from locsem.web._report.images import gallery, image_rows
 from locsem.web._report.maps import MapFinder, Redraw, source_names
-from locsem.web._report.page import render
+from locsem.web._report.page import is_report, render
 from locsem.web._report.scores import differences, method, scores
 from locsem.web._report.tree import truth_tree
 from locsem.web._report.wording import MEASURES, VERDICTS
@@ -65,12 +65,15 @@ class Report:
     Each way of writing gives the reasons for which overlays or photos were left out.
     """
 
-    def __init__(self, path: StrPath, photos: StrPath | None, title: str | None = None) -> None:
+    def __init__(
+        self, path: StrPath, photos: StrPath | None, title: str | None = None, inputs: Sequence[object] = ()
+    ) -> None:
+        check_path("path", path)
         if not os.fspath(path).lower().endswith((".html", ".htm")):
             raise InputError(
                 f"{path}: is to be a report, which is a web page; give a name that ends in .html"
             )
-        check_writable(path)
+        check_output(path, "report", is_report, inputs)
         self.path, self._title = path, title
         self._photos = None if photos is None else list_photos(photos)
 
