@@ -6,7 +6,7 @@ import pytest
 from made_runs import CLASSES, LABELS, evaluated, every_kind_of_image, maps, write_folders
 
 from locsem import Classes, InputError, Segmentation, compare
-from locsem.scoring._intervals import MEASURES
+from locsem.scoring._intervals import MEASURES, score_of
 
 GOOD, BAD = maps(60, errors=0.1), maps(60, errors=0.5)
 
@@ -20,7 +20,7 @@ def spans(comparison):
 def test_a_system_differs_from_itself_by_exactly_zero(make, monkeypatch):
     monkeypatch.setattr("locsem.scoring._compare._ROUNDING", 0)
     comparison = compare(make(), make())
-    assert spans(comparison) == [(0, 0, 0)] * 4
+    assert spans(comparison) == [(0, 0, 0)] * len(MEASURES)
     assert not any(abs(row["difference"]) > 0 for row in comparison.classes + comparison.images)
 
 
@@ -29,14 +29,16 @@ def test_the_same_answers_under_other_ids_differ_by_zero(seed):
     new_ids = np.random.default_rng(seed).permutation(7)
     table = Classes({new_ids[key]: label for key, label in LABELS.items()}, ignore=[new_ids[0]])
     renumbered = {key: (truth, new_ids[said]) for key, (truth, said) in BAD.items()}
-    assert spans(compare(evaluated(BAD), evaluated(renumbered, CLASSES, table), draws=100)) == [(0, 0, 0)] * 4
+    assert spans(compare(evaluated(BAD), evaluated(renumbered, CLASSES, table), draws=100)) == [
+        (0, 0, 0)
+    ] * len(MEASURES)
 
 
 def test_differences_are_b_minus_a():
     a, b = evaluated(BAD).result(), evaluated(GOOD).result()
     forwards = compare(a, b)
     for name, (low, difference, high) in zip(MEASURES, spans(forwards), strict=True):
-        assert 0 < low < difference == getattr(b, name).score - getattr(a, name).score < high
+        assert 0 < low < difference == score_of(b, name) - score_of(a, name) < high
     assert spans(compare(b, a)) == [(-high, -middle, -low) for low, middle, high in spans(forwards)]
 
 
@@ -70,8 +72,9 @@ def test_truth_with_several_labels_is_compared_by_concept():
 
 def test_unequal_coverage_is_warned_of():
     shy = {key: (truth, np.where(truth == said, said, 0)) for key, (truth, said) in BAD.items()}
-    assert "abstaining can raise" in compare(evaluated(BAD), evaluated(shy), draws=100).warnings[-1]
-    assert not compare(evaluated(BAD, abstain="wrong"), evaluated(shy, abstain="wrong"), draws=100).warnings
+    excused = (evaluated(pairs, abstain="excused") for pairs in (BAD, shy))
+    assert "abstaining can raise" in compare(*excused, draws=100).warnings[-1]
+    assert not compare(evaluated(BAD), evaluated(shy), draws=100).warnings
 
 
 PAIR = [[1, 1, 2]], [[1, 2, 2]]
@@ -142,7 +145,10 @@ def test_a_check_that_cannot_be_made_fails(cli, saved):
 def test_bad_arguments_exit_with_2(cli, saved, tmp_path):
     run = saved("run", GOOD)
     for arguments, message in (
-        (("compare", run, run, "--fail-if-worse", "miou=0.4"), "give one of frequency, range, miou, pq"),
+        (
+            ("compare", run, run, "--fail-if-worse", "miou=0.4"),
+            "give one of frequency, range_share, range, miou",
+        ),
         (("compare", run, tmp_path / "absent"), "absent: cannot be read"),
         (("compare", run, run, "--level", 95), "such as 0.95"),
         (("score", run, "--seed", 1), "add --intervals"),
@@ -163,7 +169,10 @@ def test_score_with_intervals(cli, tmp_path):
     expected = evaluated(pairs).result().intervals(seed=2)
     outcome = cli("score", *job, "--intervals", "--seed", 2, "--json", "--save", tmp_path / "run")
     assert json.loads(outcome.stdout)["intervals"] == expected.to_dict()
-    assert outcome.stderr.count("frequency, range, mIoU, PQ: the interval is not to be trusted") == 1
+    assert (
+        outcome.stderr.count("frequency, range share, range, mIoU, PQ: the interval is not to be trusted")
+        == 1
+    )
     text = cli("score", tmp_path / "run", "--intervals", "--seed", 2).stdout
     row = ["PQ", *(f"{value:.4f}" for value in (expected.pq.score, expected.pq.low, expected.pq.high))]
     assert row in [line.split() for line in text.splitlines()]

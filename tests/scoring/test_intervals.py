@@ -8,23 +8,25 @@ from made_runs import CLASSES, evaluated, every_kind_of_image, maps
 from locsem import PAPER, Classes, InputError, Segmentation
 from locsem.scoring._bootstrap import Draws, draw_scores, image_weights
 from locsem.scoring._bootstrap_sums import SemanticSums, class_sums
-from locsem.scoring._intervals import MEASURES
+from locsem.scoring._intervals import MEASURES, score_of
 
 WORDS = Classes(
     {1: "tiger", 2: "feline", 3: {"grass": 0.6, "sky": 0.4}, 4: "sky", 5: "entity", 6: "pizza"}, ignore=[0]
 )
+KINDS = Classes({1: "tigress", 2: "lioness", 3: "bamboo", 4: "blue sky", 5: "entity", 6: "pizza"}, ignore=[0])
 RARE_LIONS = [0.1, 0.3, 0.03, 0.25, 0.2, 0.02, 0.1]
 WAYS = [
     {},
     {"predicted_classes": WORDS},
-    {"predicted_classes": WORDS, "combine": "expected", "weigh": "regions", "abstain": "wrong"},
+    {"predicted_classes": WORDS, "combine": "expected", "weigh": "regions", "abstain": "excused"},
+    {"predicted_classes": KINDS, "exclude": [3]},
     {"predicted_classes": WORDS, **PAPER, "min_area": 0.2, "max_regions": 2},
     {"regions": "components", "miou_over": "truth"},
 ]
 
 
 def scores(result):
-    return {name: getattr(result, name).score for name in MEASURES}
+    return {name: score_of(result, name) for name in MEASURES}
 
 
 @pytest.mark.parametrize("way", WAYS)
@@ -127,7 +129,7 @@ def test_warnings_name_their_cause():
         found = evaluated(pairs).result().intervals(draws=100)
         return [getattr(found, name).warning for name in MEASURES]
 
-    assert warnings(maps(30)) == [None] * 4
+    assert warnings(maps(30)) == [None] * len(MEASURES)
     assert all("29 images are fewer than 30" in warning for warning in warnings(maps(29)))
     common = maps(40, shares=[0, 0.4, 0, 0.3, 0.3, 0, 0])
     frequency, *others = warnings(common | {"rare": ([[2, 6]], [[2, 6]])})

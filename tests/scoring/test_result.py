@@ -81,7 +81,8 @@ def test_curve():
     curve = score([[0, 1, 2]], prediction, ["sky", "grass", "sea"]).curve()
     assert [point["threshold"] for point in curve] == [0.2, 0.5, 0.9]
     assert [point["coverage"] for point in curve] == pytest.approx([1, 2 / 3, 1 / 3])
-    assert [point["frequency"] for point in curve] == pytest.approx([2 / 3, 1, 1])
+    assert [point["frequency"] for point in curve] == pytest.approx([2 / 3, 2 / 3, 1 / 3])
+    assert [point["range_share"] for point in curve] == pytest.approx([2 / 3, 2 / 3, 1 / 3])
 
 
 @pytest.mark.parametrize(

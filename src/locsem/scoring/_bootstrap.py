@@ -82,7 +82,7 @@ def draw_scores(result: "Result", draws: int, seed: int) -> dict[str, Draws]:
         for weights in image_weights(images, draws, seed, chunk)
     ]
     return {
-        name: Draws(np.concatenate([found[name] for found in chunks]), part.images, sightings)
+        name: Draws(np.concatenate([found[name] for found in chunks]), result.images or images, sightings)
         for part in sums
         for name, sightings in part.sightings().items()
     }

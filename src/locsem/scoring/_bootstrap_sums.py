@@ -72,7 +72,7 @@ class SemanticSums:
             None,
             (len(concepts), len(labels.concepts)),
         )
-        self.rows, self.images = max(shape), int(np.count_nonzero(weighting.divisor))
+        self.rows = max(shape)
 
     def __call__(self, weights: Floats) -> dict[str, Floats]:
         own = self._label_mass @ weights
@@ -118,7 +118,6 @@ class ClassSums:
             joined.append(sparse.hstack([*blocks, rest], format="csc"))
             blocks.clear()
         self._above, self._below, self._truth = joined
-        self.images = int(np.count_nonzero(np.diff(self._below.indptr)))
 
     def __call__(self, weights: Floats) -> dict[str, Floats]:
         below = self._below @ weights
