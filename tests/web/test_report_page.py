@@ -36,7 +36,7 @@ def point(page, frame, x, y):
 
 def test_it_opens_with_scores_intervals_and_verdicts(browser, scene):
     page, result = browser.open(scene / "one.html"), scored(scene).result()
-    for key in ("frequency", "range", "miou", "pq"):
+    for key in ("frequency", "range_share", "miou", "pq"):
         found, card = getattr(result.intervals(), key), page.locator(f"[data-measure={key}]")
         assert card.locator("strong").text_content() == f"{found.score:.3f}"
         assert card.locator(".interval").text_content() == f"[{found.low:.3f}, {found.high:.3f}]"

@@ -4,19 +4,18 @@ import math
 from collections.abc import Iterable
 from dataclasses import asdict
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from locsem._errors import InputError
-from locsem._files import StrPath, make_folder
+from locsem._files import StrPath
 from locsem._version import __version__
 from locsem.scoring import _matrices, _semantic
 from locsem.scoring._class_map import overrides
 from locsem.scoring._dataset import Dataset
 from locsem.scoring._earnings import Earnings
-from locsem.scoring._export import listed, without_nan, write_csv
+from locsem.scoring._export import listed, without_nan, write_tables
 from locsem.scoring._guesses import Guess, label_guesses, refuse, word_guesses
 from locsem.scoring._intervals import Intervals, find_intervals
 from locsem.scoring._iou import MeanIoU, chosen_classes
@@ -171,9 +170,7 @@ class Result:
 
     def write_csv(self, folder: StrPath) -> None:
         """Write each table of `to_dict` to a file of its name, such as per_class.csv."""
-        make_folder(folder)
-        for name, rows in self._tables().items():
-            write_csv(Path(folder, f"{name}.csv"), rows)
+        write_tables(folder, self._tables())
 
     def _tables(self) -> dict[str, list[Row]]:
         return {
