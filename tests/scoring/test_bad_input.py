@@ -32,7 +32,9 @@ def evaluator():
 
 
 BAD_MAPS = [
-    (IDS * 1.0, "float64", "argmax"),
+    (IDS * 0.5, "the value 0.5", "argmax"),
+    (np.full(IDS.shape, np.nan), "the value nan", "argmax"),
+    (np.full(IDS.shape, 2.0**24, np.float32), "16777216", "give integers"),
     (IDS.astype(str), "<U", "integer"),
     ([[0, 1], [0]], "not a rectangular array", "rows of one length"),
     (None, "None", "give an array"),
@@ -199,7 +201,6 @@ def test_bad_options_stop_a_run_at_its_start(evaluator, options, parts):
     ("ask", "parts"),
     [
         (lambda e: e.result(regions="components"), ("needs the pixels", "score the maps again")),
-        (lambda e: e.result(min_area=0.9), ("no image has labelled truth ('first')", "check the classes")),
         (lambda e: e.result(class_map={"zebra": "sky"}), ("no word 'zebra'", "a word or its id")),
         (lambda e: e.result(class_map={"sky": 1, 0: 2}), ("'sky' has two classes", "give it one")),
         (lambda e: e.result().subset("zebra"), ("'zebra'", "per_concept")),

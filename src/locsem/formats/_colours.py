@@ -9,9 +9,11 @@ from numpy.typing import NDArray
 from locsem._errors import InputError, some
 from locsem._files import StrPath
 from locsem.formats._checks import Ids
+from locsem.formats._segments import present_ids
 
 Colours = Mapping[tuple[int, int, int], int]
 
+_BLACK, _VOID = (0, 0, 0), 255
 _PLACE_VALUES = np.array([1, 256, 65536], np.int32)
 
 
@@ -51,6 +53,8 @@ def ids_of_colours(path: StrPath, rgb: NDArray[np.uint8], colours: Colours | Non
         return np.repeat(ids[of_run], np.diff(starts, append=codes.size)).reshape(rgb.shape[:-1])
     if all(red == green == blue for red, green, blue in found):
         return np.ascontiguousarray(rgb[..., 0])
+    if all(sum(colour) <= 1 for colour in found):
+        raise InputError(f"{path}: is one-hot; save ids, as its argmax over the classes")
     if colours is None:
         is_voc = all(colour in VOC_COLOURS for colour in found)
         fix = (
@@ -65,3 +69,32 @@ def ids_of_colours(path: StrPath, rgb: NDArray[np.uint8], colours: Colours | Non
         f"{path}: has colours that the colour table lacks: {some(unknown, 3)}; add them to the table, "
         "or save the map again if it was smoothed or blended with its photo"
     )
+
+
+def ids_of_palette(path: StrPath, indices: Ids, palette: bytes, colours: Colours) -> Ids:
+    """The indices stand where the palette is in id order, or has nothing to do with the colour table."""
+    shown = list(zip(palette[::3], palette[1::3], palette[2::3], strict=False))
+    # Writers fill a short palette with black, or with each index's own grey.
+    listed = {
+        index: colour
+        for index, colour in enumerate(shown)
+        if (index == shown.index(_BLACK) if colour == _BLACK else colour != (index,) * 3)
+    }
+    ids = {index: colours[colour] for index, colour in listed.items() if colour in colours}
+    used = [index for index in present_ids(indices) if index != _VOID or index in ids]
+    moved = [index for index in used if ids.get(index, index) != index]
+    unknown = [index for index in used if index not in ids]
+    # Nearly every palette has black, so black alone does not show that it is the table's.
+    is_foreign = len(listed) > 1 and all(listed[index] == _BLACK for index in ids)
+    is_grey = shown[:2] == [_BLACK, (1, 1, 1)]
+    if not moved or is_foreign or is_grey or (unknown and all(listed[index] == _BLACK for index in moved)):
+        return indices
+    if unknown:
+        raise InputError(
+            f"{path}: has a palette that is not in id order, with colours that the colour table lacks: "
+            f"{some((shown[index] if index < len(shown) else _BLACK for index in unknown), 3)}; "
+            "add them to the table, or leave out --colours if the palette's indices are the ids"
+        )
+    lookup = np.array([ids.get(index, index) for index in range(256)])
+    found: Ids = (lookup.astype(np.uint8) if lookup.min() >= 0 and lookup.max() < 256 else lookup)[indices]
+    return found

@@ -11,19 +11,13 @@ from locsem._files import StrPath
 from locsem.formats import _tiff
 from locsem.formats._checks import check_size, decoding
 
+_KINDS = {b"\x89P": "PNG", b"II": "TIFF", b"MM": "TIFF", b"BM": "BMP"}
 _BMP_START = 14  # of the header that begins with its own size, and ends where the palette begins
 
 
 def read_image(path: StrPath, kind: str, max_pixels: int) -> NDArray[Any]:
     """(height, width) values, which for a palette are its indices, or (height, width, 3) colours."""
-    from PIL import BmpImagePlugin, PngImagePlugin, TiffImagePlugin
-
-    # Not Image.open, which applies a limit of its own that can only be changed for the whole process.
-    opener: Any = {
-        "PNG": PngImagePlugin.PngImageFile,
-        "TIFF": TiffImagePlugin.TiffImageFile,
-        "BMP": BmpImagePlugin.BmpImageFile,
-    }[kind]
+    opener = _opener(kind)
     with decoding(path, f"{kind} file"), open(path, "rb") as file:
         if kind == "TIFF":
             _tiff.check_tags(file)
@@ -41,6 +35,31 @@ def read_image(path: StrPath, kind: str, max_pixels: int) -> NDArray[Any]:
     if mode not in ("LA", "PA", "RGB", "RGBA", "RGBX"):
         raise InputError(f"{path}: has the colour mode {mode}; save the ids as a grey or palette image")
     return pixels[..., :3] if mode == "RGBX" else without_alpha(path, pixels)
+
+
+def read_palette(path: StrPath) -> bytes | None:
+    """Red, green and blue for each index, of a file that has been read as a map."""
+    with decoding(path, "palette"), open(path, "rb") as file:
+        kind = _KINDS.get(file.read(2))
+        if kind is None:
+            return None
+        file.seek(0)
+        with _opener(kind)(file) as image:
+            if image.mode not in ("P", "PA"):
+                return None
+            # getpalette decodes the pixels, which a PNG file's palette does not need.
+            return bytes(image.palette.palette if kind == "PNG" else image.getpalette())
+
+
+def _opener(kind: str) -> Any:
+    """Not Image.open, which applies a limit of its own that can only be changed for the whole process."""
+    from PIL import BmpImagePlugin, PngImagePlugin, TiffImagePlugin
+
+    return {
+        "PNG": PngImagePlugin.PngImageFile,
+        "TIFF": TiffImagePlugin.TiffImageFile,
+        "BMP": BmpImagePlugin.BmpImageFile,
+    }[kind]
 
 
 def without_alpha(path: StrPath, pixels: NDArray[Any]) -> NDArray[Any]:

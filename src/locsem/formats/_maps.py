@@ -1,7 +1,7 @@
 """Label maps: one id for each pixel, in whatever kind of file."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 from locsem._errors import InputError
 from locsem._files import StrPath, replacing
 from locsem.formats._checks import FETCH_AGAIN, MAX_PIXELS, Ids, as_ids, pixel_limit, whole_numbers
-from locsem.formats._colours import VOC_COLOURS, Colours, ids_of_colours
-from locsem.formats._images import read_image
+from locsem.formats._colours import VOC_COLOURS, Colours, ids_of_colours, ids_of_palette
+from locsem.formats._images import read_image, read_palette
 from locsem.formats._matlab import read_matlab
 from locsem.formats._numpy import read_npy, read_npz
 from locsem.formats._png import read_png
@@ -30,11 +30,28 @@ def read_map(
     colours: Colours | None = None,
     max_pixels: int = MAX_PIXELS,
     variable: str | None = None,
+    palettes: bool = False,
 ) -> Ids:
     """The ids in a file, as C-contiguous integers of shape (height, width), or 3-D for a volume.
 
-    `colours` applies to RGB files alone, and `variable` to .mat and .npz files alone.
+    `colours` applies to RGB files and, with `palettes`, to the colours of a palette. `variable` applies to
+    .mat and .npz files alone.
     """
+    _check_path(path)
+    if colours is not None and not isinstance(colours, Mapping):
+        raise InputError(f"colours is {colours!r:.80}; give a mapping from (red, green, blue) to ids")
+    ids = _read_ids(path, colours, max_pixels, variable)
+    if palettes and colours and (palette := read_palette(path)):
+        return ids_of_palette(path, ids, palette, colours)
+    return ids
+
+
+def _check_path(path: object) -> None:
+    if not isinstance(path, str | bytes | os.PathLike):
+        raise InputError(f"path is {path!r:.80}; give the name of a file")
+
+
+def _read_ids(path: StrPath, colours: Colours | None, max_pixels: int, variable: str | None) -> Ids:
     max_pixels = pixel_limit(max_pixels)
     values = read_png(path, max_pixels)
     if values is None:
@@ -94,7 +111,8 @@ def write_map(path: StrPath, ids: ArrayLike) -> None:
     """Writes a grey PNG file: of 8 bits if the ids fit, and otherwise of 16."""
     from PIL import Image
 
-    values = as_ids(path, np.asarray(ids))
+    _check_path(path)
+    values = as_ids(path, whole_numbers(path, np.asarray(ids)))
     if values.ndim != 2:
         raise InputError(f"{path}: a PNG file cannot hold ids of shape {values.shape}; give (height, width)")
     lowest, highest = int(values.min()), int(values.max())

@@ -108,6 +108,9 @@ def colour_rows(given: Any, table: Classes | None, wordnet: WordNet) -> tuple[tu
     colours = {} if chosen is None else chosen.colours
     if given is not None and not colours:
         raise InputError(f"{given}: has no colours; give voc, or a class table with a column of colours")
+    # One table of colours serves both sides, which may number the same classes differently.
+    if table and chosen and chosen.names != table.names and set() < _looks(table) <= _looks(chosen):
+        colours = table.colours
     ids: dict[tuple[int, int, int], list[int]] = {}
     for key, colour in colours.items():
         ids.setdefault(colour, []).append(key)
@@ -119,3 +122,8 @@ def colour_rows(given: Any, table: Classes | None, wordnet: WordNet) -> tuple[tu
         elif given is not None:
             raise InputError(f"{given}: the ids {some(counted)} share the colour {colour}; give each its own")
     return tuple(rows)
+
+
+def _looks(table: Classes) -> set[tuple[str, tuple[int, int, int] | None]]:
+    colours = table.colours
+    return {(name, colours.get(key)) for key, name in table.names.items()} if colours else set()

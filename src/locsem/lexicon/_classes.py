@@ -9,7 +9,7 @@ from locsem._files import StrPath
 from locsem.lexicon._entries import Entry, as_ids, by_id, make_entry
 from locsem.lexicon._wordnet import BUNDLED_VERSION, load_wordnet
 
-VOID_IDS = frozenset({255, 65535, -1})
+VOID_IDS = frozenset({255, 65535, -1, -100})
 
 Colour = tuple[int, int, int]
 Labels = Mapping[Any, Any] | Sequence[Any]
@@ -20,8 +20,8 @@ class Classes:
 
     `labels` maps ids to a label, a list of labels or, in a prediction, weights over words; a list
     starts at id 0. `names` are what the classes are called, where that differs from their labels.
-    Ids in `ignore` are left out, as are 255, 65535 and -1 unless they have a label. `things` are the
-    countable classes, for PQ. `colours` lets RGB maps be read.
+    Ids in `ignore` are left out, as are 255, 65535, -1 and -100 unless they have a label. `things` are
+    the countable classes, for PQ. `colours` lets RGB maps be read.
     """
 
     __module__ = "locsem"
@@ -139,6 +139,14 @@ def with_ignored(classes: Classes, ids: Iterable[int]) -> Classes:
     return classes_from_json(classes_to_json(classes) | {"ignore": ignore}, classes._wordnet.version)
 
 
+def foreground_id(classes: Classes | None) -> int | None:
+    """The id that 255 may stand for: that beside 0 in a table of two, unless 255 is named or ignored."""
+    if classes is None or len(classes) > 2 or 255 in classes.ignore or 255 in classes._entries:
+        return None
+    others = classes._entries.keys() - {0}
+    return min(others) if len(others) == 1 and 0 in classes._known_ids and not others & VOID_IDS else None
+
+
 def table_difference(one: Classes, other: Classes) -> str | None:
     """The first way in which two tables would score differently, in words."""
     if one is other:
@@ -147,7 +155,10 @@ def table_difference(one: Classes, other: Classes) -> str | None:
         keys = one._entries.keys() | other._entries.keys()
         key = min(k for k in keys if one._normalised.get(k) != other._normalised.get(k))
         return f"id {key} is {_describe(one._entries.get(key))} against {_describe(other._entries.get(key))}"
-    if ids := one.ignore ^ other.ignore:
+    void_anyway = (
+        VOID_IDS - one._entries.keys() - ({255} if foreground_id(one) != foreground_id(other) else set())
+    )
+    if ids := (one.ignore ^ other.ignore) - void_anyway:
         return f"only one ignores id {some(sorted(ids))}"
     if one.things != other.things:
         return "they count different ids as things"

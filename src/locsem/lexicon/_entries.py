@@ -29,8 +29,9 @@ class Entry(NamedTuple):
 
 def as_id(value: Any, fix: str = "give one") -> int:
     """Ids may be written as text, since JSON has no other keys."""
+    is_whole = isinstance(value, float | np.floating) and float(value).is_integer()
     try:
-        number = int(value) if isinstance(value, str | np.bool_) else operator.index(value)
+        number = int(value) if is_whole or isinstance(value, str | np.bool_) else operator.index(value)
     except (TypeError, ValueError):
         raise InputError(f"the id {value!r} is not a whole number; {fix}") from None
     if not -(2**63) <= number < 2**64:

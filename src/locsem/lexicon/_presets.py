@@ -78,6 +78,10 @@ class Preset:
     def names(self) -> dict[int, str]:
         return {key: value.name for key, value in self._numbering().items()}
 
+    @property
+    def ignored(self) -> set[int]:
+        return self._ignore() - self._numbering().keys()
+
     @cached_property
     def classes(self) -> Classes:
         found = self._numbering()
@@ -86,7 +90,7 @@ class Preset:
         return Classes(
             {key: value.concept for key, value in found.items()},
             names=self.names,
-            ignore=self._ignore() - found.keys(),
+            ignore=self.ignored,
             things=[key for key, value in found.items() if value.thing] if has_things else None,
             colours=void_colours | {key: value.colour for key, value in found.items() if value.colour},
         )

@@ -93,6 +93,15 @@ class Catalogue:
         """The truth entries that a word is the id or the name of."""
         return self.named.get(word.label.spelling) if word.entry is None else [word.entry]
 
+    def read_truth_as(self, alias: int, key: int) -> None:
+        if key in (numbers := self.entry_numbers[None]):
+            numbers[alias] = numbers[key]
+
+    def read_prediction_as(self, alias: int, key: int) -> None:
+        if key in (sayings := self.sayings[None]):
+            sayings[alias] = sayings[key]
+            self.word_numbers[None][alias] = sayings[key].heaviest
+
     def _add_truth(self, slot: Classes | None, table: Classes) -> None:
         numbers = self.entry_numbers[slot] = {}
         for key, entry in table._entries.items():

@@ -1,13 +1,13 @@
 """A run's records in image order, laid out as arrays a block at a time so that memory stays small."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import chain, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from locsem.lexicon._classes import Classes
+from locsem.lexicon._classes import Classes, foreground_id
 from locsem.scoring._arrays import Floats, Ints, group_pairs, totals
 from locsem.scoring._catalogue import IGNORED, Catalogue
 from locsem.scoring._overlap import NARROW_CELL, WIDE_CELL, Overlap
@@ -48,12 +48,33 @@ class Pairs(NamedTuple):
 
 
 class Dataset:
+    """`notes` say what was decided about the ids on seeing the whole run."""
+
     def __init__(self, setup: Setup, records: Mapping[ImageId, Record]) -> None:
         self.setup = setup
         self.image_ids = sorted(records, key=image_order)
         self.records = [records[image_id] for image_id in self.image_ids]
         self.catalogue = Catalogue(setup, self.records)
+        self.notes: list[str] = []
         self._kept: dict[bool, list[Block]] = {}
+        self._read_binary_masks()
+
+    @cached_property
+    def truth_keys(self) -> set[int]:
+        """The ids of the data set's table that the truth holds."""
+        return _keys_held((record.truth, record.overlap.truth_ids) for record in self.records)
+
+    def _read_binary_masks(self) -> None:
+        """In masks of 0 and 255 under a table of two classes, 255 is the second class and not void."""
+        key = foreground_id(table := self.setup.classes)
+        if table and key is not None and self.truth_keys & {key, 255} == {255}:
+            self.catalogue.read_truth_as(255, key)
+            self.notes.append(_binary_note("truth", table, key, "--ignore"))
+        key = foreground_id(table := self.setup.predicted_table)
+        predictions = ((record.prediction, record.overlap.predicted_ids) for record in self.records)
+        if table and key is not None and _keys_held(predictions) & {key, 255} == {255}:
+            self.catalogue.read_prediction_as(255, key)
+            self.notes.append(_binary_note("prediction", table, key, "--predicted-ignore"))
 
     def __len__(self) -> int:
         return len(self.records)
@@ -78,7 +99,7 @@ class Dataset:
     def block(self, first: int, end: int, *, pieces: bool = False) -> Block:
         records = self.records[first:end]
         tables = [_table(record, pieces) for record in records]
-        cells = _joined_cells(tables)
+        cells = joined_cells(tables)
         cell_image = np.repeat(np.arange(len(records)), [table.cell_count for table in tables])
         pixels = cells["pixels"].astype(np.float64)
         truth, cell_truth = _side(
@@ -106,6 +127,18 @@ class Dataset:
         return _pooled(*map(np.concatenate, zip(*parts, strict=True)))
 
 
+def _keys_held(maps: Iterable[tuple[Legend, tuple[int, ...]]]) -> set[int]:
+    keys = set(chain.from_iterable(legend.keys_of(ids) for legend, ids in maps if legend.table is None))
+    return {key for key in keys if key is not None}
+
+
+def _binary_note(side: str, table: Classes, key: int, flag: str) -> str:
+    return (
+        f"The {side} holds 255 and never {key}, so 255 is read as {table._entries[key].title!r}. "
+        f"If it means void, ignore it ({flag} 255)."
+    )
+
+
 def _pooled(entries: Ints, words: Ints, pixels: Floats) -> Pairs:
     entries, words, groups = group_pairs(entries, words)
     return Pairs(entries, words, totals(groups, pixels, len(entries)))
@@ -115,7 +148,7 @@ def _table(record: Record, pieces: bool) -> Overlap:
     return record.pieces if pieces and record.pieces else record.overlap
 
 
-def _joined_cells(tables: Sequence[Overlap]) -> Any:
+def joined_cells(tables: Sequence[Overlap]) -> Any:
     if any(table.wide for table in tables):
         return np.concatenate([table.cells.astype(WIDE_CELL) for table in tables])
     return np.frombuffer(b"".join(table.packed for table in tables), NARROW_CELL)

@@ -1,4 +1,4 @@
-"""Whatever holds a label map, as an array of ids. Arrays and CPU tensors are never copied."""
+"""Whatever holds a label map, as an array of ids. Integer arrays and CPU tensors are never copied."""
 
 from typing import Any
 
@@ -13,14 +13,55 @@ Pixels = NDArray[Any]
 def as_pixels(value: Any, what: str) -> Pixels:
     pixels = value if type(value) is np.ndarray else as_array(value, what)
     if pixels.dtype.kind not in "uib" and pixels.size:
-        fix = "cast whole numbers to an integer type, or take the argmax of scores"
-        raise InputError(f"{what} has the dtype {pixels.dtype}, but a map holds integer ids; {fix}")
+        pixels = _whole_numbers(pixels, what)
     if not 1 <= pixels.ndim <= 3:
-        fix = "give one image's (height, width) ids or a volume's; add_batch takes several"
+        fix = "give one image's (height, width) ids or a volume's, not one-hot; add_batch takes several"
         raise InputError(f"{what} has the shape {pixels.shape}; {fix}")
     if not pixels.size:
         raise InputError(f"{what} has the shape {pixels.shape}, and so no pixels; leave the image out")
     return pixels
+
+
+def _whole_numbers(values: Pixels, what: str) -> Pixels:
+    if values.dtype.kind != "f":
+        raise InputError(f"{what} has the dtype {values.dtype}, but a map holds ids; give integers")
+    # Above this, neighbouring ids would have been rounded to one float.
+    exact = 2.0 ** min(np.finfo(values.dtype).nmant + 1, 63)
+    largest = float(np.maximum(values.max(), -values.min()))
+    if largest < exact:
+        ids = values.astype(np.int32 if largest < 2**31 else np.int64)
+        if (ids == values).all():
+            return ids
+    wrong = values[~(np.abs(values) < exact) | (values != np.rint(values))][0]
+    raise InputError(
+        f"{what} has the dtype {values.dtype} and the value {wrong}, which is no id; "
+        "give integers, such as the argmax of scores"
+    )
+
+
+def refuse_one_hot(pixels: Pixels, what: str, classes: int) -> None:
+    """It would pass for a volume of the ids 0 and 1. `classes` is the size of the map's table."""
+    for axis in (0, -1) if pixels.ndim > 2 else ():
+        if _is_one_hot(np.moveaxis(pixels, axis, 0), classes):
+            raise InputError(
+                f"{what}, of shape {pixels.shape}, is one-hot; give ids, as its argmax over the classes"
+            )
+
+
+def _is_one_hot(channels: Pixels, classes: int) -> bool:
+    """Void pixels are in no channel, and the background's may be left out."""
+    if len(channels) < 2:
+        return False
+    fits_table = classes > 2 and len(channels) in (classes - 1, classes)
+    # A few pixels tell nearly every volume, at no cost.
+    few = channels[(slice(None), *(slice(None, None, side // 16 + 1) for side in channels.shape[1:]))]
+    for part in (few, channels):
+        counts = np.count_nonzero(part, axis=0)
+        if counts.max() > 1 or not (fits_table or counts.mean() >= 0.5):
+            return False
+    is_telling = fits_table or counts.size >= 16 or (len(channels) == classes and counts.all())
+    top = channels.max()
+    return bool(is_telling and top in (1, 255) and np.count_nonzero(channels == top) == counts.sum())
 
 
 def as_array(value: Any, what: str) -> NDArray[Any]:

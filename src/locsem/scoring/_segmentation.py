@@ -11,6 +11,7 @@ from locsem._errors import InputError, some
 from locsem.lexicon._classes import VOID_IDS, Classes
 from locsem.lexicon._entries import as_id, as_ids, as_items, as_number, by_id, check_ordered, label_text
 from locsem.lexicon._labels import Kind, parse_label
+from locsem.lexicon._siblings import fitting, siblings
 from locsem.lexicon._wordnet import WordNet
 from locsem.scoring._pixels import as_array
 from locsem.scoring._record import PLAIN, Legend
@@ -87,7 +88,9 @@ def check_keys(keys: Sequence[int | None], table: Classes | None) -> None:
     fix = (
         "add it to the table, or ignore it" if len(unknown) == 1 else "add them to the table, or ignore them"
     )
-    if len(table) > 2:
+    if presets := fitting(siblings(table), {key for key in keys if key is not None}):
+        fix += f". If the map is numbered as {' or '.join(presets)}, give that preset as its table"
+    elif len(table) > 2:
         lowest, highest = min(table._entries), max(table._entries)
         if unknown in ([lowest - 1], [highest + 1]):
             fix += f". The table's ids run from {lowest} to {highest}: are the map's shifted by one?"

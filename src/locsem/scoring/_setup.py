@@ -8,7 +8,7 @@ from locsem._errors import InputError
 from locsem.lexicon._classes import Classes, table_difference
 from locsem.lexicon._wordnet import BUNDLED_VERSION, WordNet, load_wordnet
 from locsem.scoring._overlap import Overlap, count_overlap, count_pieces
-from locsem.scoring._pixels import as_pixels
+from locsem.scoring._pixels import as_pixels, refuse_one_hot
 from locsem.scoring._record import PLAIN, ImageId, Legend, Record
 from locsem.scoring._segmentation import Segmentation, check_keys, check_wordnet, make_legend
 from locsem.scoring._settings import PAPER, Settings
@@ -51,6 +51,9 @@ class Setup(NamedTuple):
         predicted_map = as_pixels(
             prediction._ids if isinstance(prediction, Segmentation) else prediction, "the prediction"
         )
+        if truth_map.ndim > 2 or predicted_map.ndim > 2:
+            refuse_one_hot(truth_map, "the truth", len(self.classes or ()))
+            refuse_one_hot(predicted_map, "the prediction", len(self.predicted_table or ()))
         if truth_map.shape != predicted_map.shape:
             raise InputError(
                 f"the truth has the shape {truth_map.shape} and the prediction {predicted_map.shape}; "
