@@ -193,15 +193,6 @@ def test_an_image_with_no_labelled_truth_is_left_out_of_frequency_alone():
     assert [row["frequency"] for row in result.to_dict()["per_image"]] == [None, 1, None]
 
 
-def test_warnings_of_shifted_ids():
-    classes, ids = Classes(["unlabeled", "sky", "grass", "sea", "tree"]), np.array([[1, 2, 3, 4]])
-    assert score(ids, ids, classes).warnings == []
-    (warning,) = score(ids, ids - 1, classes).warnings
-    assert "1 added to each predicted id, 100%" in warning
-    (warning,) = score([[1, 255]], [[1, 1]], classes).warnings
-    assert "The truth holds 255" in warning
-
-
 def test_a_result_records_what_made_it():
     tables = ["sky", "grass"], ["cloud", "lawn"]
     result = word_for_word(*tables, **PAPER, class_map={"cloud": "sky", 1: None}, unseen=["grass"])

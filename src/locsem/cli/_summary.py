@@ -60,6 +60,7 @@ def _usual_lines(result: Result) -> Iterable[str]:
 def _remarks(result: Result) -> Iterable[str]:
     if shares := [f"{verdict} {share:.1%}" for verdict, share in result.verdicts.items() if share]:
         yield f"Pixels: {', '.join(shares)}"
+    yield from result.notes
     if result.skipped:
         yield f"Images with no prediction, not scored: {result.skipped}"
     if result.left_out:

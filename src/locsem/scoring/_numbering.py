@@ -55,13 +55,6 @@ def check_numbering(dataset: Dataset, class_map: ClassMap) -> None:
         raise InputError(f"{fault}. If the table is right after all, pass --trust-ids (trust_ids=True)")
 
 
-def shift_warnings(dataset: Dataset, class_map: ClassMap) -> Iterator[str]:
-    try:
-        check_numbering(dataset, class_map)
-    except InputError as error:
-        yield str(error)
-
-
 class _Run:
     """Each public method looks for one sign, and gives what is wrong or None."""
 

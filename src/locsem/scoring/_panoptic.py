@@ -91,16 +91,12 @@ def _crowds(side: Side) -> Flags:
 
 def has_instances(dataset: Dataset) -> bool:
     """Whether the truth's ids are segments. In a class map they are classes, and PQ is not that of papers."""
-    for record in dataset.records:
-        legend, ids = record.truth, record.overlap.truth_ids
-        if legend.table is not None or legend.crowd:
-            return True
-        # A mask of 0 and 255 has keys too.
-        if legend.keys and any(
-            key not in (own, None) for own, key in zip(ids, legend.keys, strict=True) if own != 255
-        ):
-            return True
-    return False
+    return any(
+        legend.table is not None
+        or legend.crowd
+        or any(key not in (own, None) for key, own in zip(legend.keys or (), ids, strict=False))
+        for legend, ids in ((record.truth, record.overlap.truth_ids) for record in dataset.records)
+    )
 
 
 def pooled_matches(dataset: Dataset, class_map: ClassMap) -> Matches:

@@ -21,7 +21,7 @@ from locsem.scoring._intervals import Intervals, find_intervals
 from locsem.scoring._iou import MeanIoU, chosen_classes
 from locsem.scoring._matrices import Matrix
 from locsem.scoring._meanings import Meanings
-from locsem.scoring._numbering import shift_warnings
+from locsem.scoring._numbering import check_numbering
 from locsem.scoring._open_iou import OpenMeanIoU, check_similarity
 from locsem.scoring._origin import missing_images, skipped_images
 from locsem.scoring._panoptic import PanopticQuality
@@ -49,6 +49,9 @@ class Result:
         self._dataset = dataset
         meanings = Meanings(dataset)
         self._usual = Usual(meanings)
+        if not dataset.setup.settings.trust_ids:
+            check_numbering(dataset, self._usual.class_map)
+        self.notes = dataset.notes
         self._weighting = weighting = Weighting(meanings)
         self.left_out = [dataset.image_ids[i] for i in np.flatnonzero(weighting.region_count == 0).tolist()]
         self.images = len(dataset) - len(self.left_out)
@@ -110,7 +113,7 @@ class Result:
 
     @cached_property
     def warnings(self) -> list[str]:
-        return [*missing_images(self._dataset.records), *shift_warnings(self._dataset, self._usual.class_map)]
+        return list(missing_images(self._dataset.records))
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -162,6 +165,7 @@ class Result:
             "void": self.void,
             **{name: without_nan(asdict(getattr(self, name))) for name in measures},
             "verdicts": dict(self.verdicts),
+            "notes": list(self.notes),
             "warnings": list(self.warnings),
             "settings": self.settings,
             "versions": self.versions,

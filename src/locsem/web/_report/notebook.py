@@ -51,6 +51,7 @@ def _rows(result: Result) -> Iterator[str]:
 
 def _remarks(result: Result) -> Iterator[str]:
     yield from (f"Warning: {warning}" for warning in result.warnings)
+    yield from result.notes
     if result.miou.reason:
         yield f"No mIoU or PQ: {result.miou.reason}."
     if commonest := confusions(result)[:3]:
