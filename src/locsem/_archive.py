@@ -82,7 +82,10 @@ class Archive:
                 count = math.prod(shape)
                 fits = 0 < dtype.itemsize <= _ITEM_BYTES and count * dtype.itemsize == size - start.tell()
                 if not dtype.hasobject and (not fits or (most is not None and count > most)):
-                    raise ValueError(f"{name} cannot have the shape {shape}")
+                    raise InputError(
+                        f"{self._path}: is a damaged {self._kind} ({name} cannot have the shape {shape}); "
+                        "make it again"
+                    )
                 member.seek(0)
                 return np.lib.format.read_array(member, allow_pickle=False)
 

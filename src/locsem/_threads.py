@@ -17,7 +17,7 @@ MAX_JOBS = 1024
 
 def thread_count(jobs: int | None) -> int:
     """`jobs`, or for None and -1 the number of cores that this process may use."""
-    if jobs is None or jobs == -1:
+    if jobs is None or (isinstance(jobs, Integral) and jobs == -1):
         return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     if not isinstance(jobs, Integral) or not 1 <= jobs <= MAX_JOBS:
         raise InputError(f"jobs is {jobs!r}; give a whole number from 1 to {MAX_JOBS}, or leave it out")

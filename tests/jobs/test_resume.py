@@ -169,8 +169,8 @@ def test_options_that_need_the_pixels_read_them_again(job, resume):
     ]
 
 
-def test_a_smaller_and_a_larger_shard(job, resume):
-    assert [resume(*job, "--shard", shard) for shard in ("1/2", "1/4", "1/1")] == [0, 12, 12]
+def test_ever_larger_shards(job, resume):
+    assert [resume(*job, "--shard", shard) for shard in ("1/4", "1/2", "1/1")] == [0, 12, 24]
 
 
 def test_a_bad_file_costs_neither_the_work_nor_the_earlier_run(cli, job, run, resume):
@@ -208,7 +208,7 @@ def test_what_cannot_be_resumed_is_refused_and_left_alone(cli, job, run):
     for flags, message in (
         (("--resume",), "--resume needs --save"),
         (("--save", run, "--resume", "--ignore", 3), "other tables: in their classes, only one ignores id 3"),
-        (("--save", job[3], "--resume"), "classes.tsv: is not a locsem saved run"),
+        (("--save", job[3], "--resume"), "classes.tsv: is also an input"),
         (("--save", run.parent), "is a folder"),
         (("--save", run.parent / "absent/run"), "its folder is missing"),
         (("--save", run, "--checkpoint-every", -1), "give a number of seconds"),

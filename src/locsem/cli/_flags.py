@@ -33,6 +33,7 @@ truth_flags = _together(
     click.option(
         "--ignore", metavar="ID", type=int, multiple=True, help="A truth id to leave out. May be repeated."
     ),
+    click.option("--images", metavar="FILE", help="Take only the images that this split list names."),
     click.option("--id-column", metavar="NAME", help="The column of --classes with the maps' ids."),
     click.option("--wordnet", metavar="VERSION", help="Other versions than 3.0 come from NLTK."),
     click.option(

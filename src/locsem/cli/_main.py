@@ -1,19 +1,55 @@
-"""Finds the commands, and turns bad input into one message and exit status 2."""
+"""Finds the commands, and gives each way of ending its exit status. 1 is kept for a failed check."""
 
 import importlib
+import io
+import os
 import pkgutil
+import sys
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import click
 
-from locsem._errors import InputError
+from locsem._errors import InputError, printable
 from locsem._version import __version__
 
 _PACKAGE = "locsem.cli._commands"
+_BAD_INPUT, _CRASHED, _INTERRUPTED, _PIPE_CLOSED = 2, 3, 130, 141
 
 
 class _BadInput(click.ClickException):
-    exit_code = 2
+    exit_code = _BAD_INPUT
+
+
+@contextmanager
+def _exit_statuses() -> Iterator[None]:
+    """Click and Python would exit with 1 on any of these."""
+    try:
+        yield
+    except click.exceptions.Exit:
+        raise
+    except InputError as error:
+        raise _BadInput(str(error)) from error
+    except click.ClickException as error:
+        error.message = "\n".join(map(printable, error.message.split("\n")))
+        error.exit_code = _BAD_INPUT  # type: ignore[misc]
+        raise
+    except (KeyboardInterrupt, click.Abort):
+        click.echo("Interrupted.", err=True)
+        raise SystemExit(_INTERRUPTED) from None
+    except BrokenPipeError:
+        # Python flushes both again as it exits.
+        for stream in (sys.stdout, sys.stderr):
+            with suppress(OSError):
+                os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        raise SystemExit(_PIPE_CLOSED) from None
+    except Exception as error:
+        if isinstance(error, OSError) and error.filename is not None:
+            raise _BadInput(printable(f"{error.filename}: {error.strerror}")) from error
+        traceback.print_exc()
+        raise SystemExit(_CRASHED) from error
 
 
 class _Commands(click.Group):
@@ -30,15 +66,16 @@ class _Commands(click.Group):
         command: click.Command = importlib.import_module(f"{_PACKAGE}.{cmd_name}").command
         return command
 
+    def make_context(self, *args: Any, **kwargs: Any) -> click.Context:
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(errors="backslashreplace")
+        with _exit_statuses():
+            return super().make_context(*args, **kwargs)
+
     def invoke(self, ctx: click.Context) -> Any:
-        try:
+        with _exit_statuses():
             return super().invoke(ctx)
-        except InputError as error:
-            raise _BadInput(str(error)) from error
-        except KeyboardInterrupt:
-            # Click would exit with 1, which is kept for a score that fails its check.
-            click.echo("Interrupted.", err=True)
-            ctx.exit(130)
 
 
 @click.group(

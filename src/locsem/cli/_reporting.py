@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -34,9 +35,13 @@ def take_report(flags: dict[str, Any], inputs: Sequence[object] = ()) -> "Report
 
 
 def short_names(*paths: str) -> list[str]:
-    """What is left of the paths without the folders that they share."""
-    shared = os.path.commonpath([os.path.dirname(os.path.abspath(path)) for path in paths])
-    return [os.path.relpath(path, shared) for path in paths]
+    """The files' names or, if they have one name, each behind the nearest folder in which they differ."""
+    parts = [Path(os.path.abspath(path)).parts for path in paths]
+    levels = (names for names in zip(*map(reversed, parts), strict=False) if len(set(names)) > 1)
+    names = [path[-1] for path in parts]
+    if len(set(names)) > 1 or (folders := next(levels, None)) is None:
+        return names
+    return [f"{folder.strip('/')}/{name}".lstrip("/") for folder, name in zip(folders, names, strict=True)]
 
 
 def announce(report: "Report", left_out: Iterable[str]) -> None:

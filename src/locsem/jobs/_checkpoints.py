@@ -1,18 +1,21 @@
 """Keeps a job's work safe from being killed.
 
-A checkpoint has a file of its own, so that a saved run is never replaced by part of one.
+A checkpoint has a file of its own, so that a saved run is never replaced by part of one. It says whose it is,
+and a job that finds another's there writes beside it.
 """
 
-import glob
 import os
 import time
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from locsem._archive import header_start
 from locsem._errors import InputError
-from locsem._files import StrPath, check_writable
+from locsem._files import StrPath, is_stream, remove_drafts
 from locsem.scoring._evaluator import Evaluator
+from locsem.scoring._origin import shards_of
 from locsem.scoring._record import ImageId, Record
-from locsem.scoring._saved_run import read_run
+from locsem.scoring._saved_run import read_run, write_run
 from locsem.scoring._setup import Setup
 
 SUFFIX = ".checkpoint"
@@ -24,38 +27,82 @@ _QUICK_IMAGES = 20_000
 
 
 class Checkpoints:
-    def __init__(self, path: StrPath, seconds: float) -> None:
-        if not seconds >= 0:
-            raise InputError(f"checkpoint_every is {seconds!r}; give a number of seconds")
-        check_writable(path)
-        self._path, self._partial, self._seconds = Path(path), Path(os.fspath(path) + SUFFIX), seconds
+    """`job` is a digest that tells this job from others that save to `path`."""
+
+    def __init__(self, path: StrPath, seconds: float, job: str) -> None:
+        self._path, self._seconds, self._job = Path(path), seconds, job
+        self._usual = Path(os.fspath(path) + SUFFIX)
+        if len(os.fsencode(self._usual.name)) > 255:
+            self._usual = self._path.with_name(job + SUFFIX)
+        self._beside = self._path.with_name(f"{self._path.name[:48]}.{job[:12]}{SUFFIX}")
+        self._is_wanted = not is_stream(path)
+        self._taken_over: str | None = None
         self._due = time.monotonic() + seconds
 
-    def earlier(self, setup: Setup) -> dict[ImageId, Record]:
-        path = self._partial if self._partial.exists() else self._path
-        if not path.exists():
-            return {}
-        saved, records = read_run(path)
-        if difference := saved._replace(settings=setup.settings).difference(setup):
-            raise InputError(f"{path}: cannot be resumed with other tables: {difference}; leave out --resume")
+    def check_shard(self, shard: Sequence[int], image_ids: Sequence[str]) -> None:
+        """Resuming drops the images that are not the job's, which must not cut down a finished run."""
+        if not _has_content(self._path):
+            return
+        records = read_run(self._path)[1]
+        shards = shards_of(records.values())
+        is_larger = len(records) > len(image_ids)
+        if any(other != list(shard) for other in shards) and (
+            is_larger or (any(shards) and records.keys() - set(image_ids))
+        ):
+            raise InputError(
+                f"{self._path}: is a finished run of {len(records)} images, which this shard "
+                f"would replace with its {len(image_ids)}; give each shard a --save file of its own"
+            )
+
+    def earlier(self, setup: Setup, is_current: Callable[[ImageId, Record], bool]) -> dict[ImageId, Record]:
+        """The records that need not be made again."""
+        own = [path for path in (self._usual, self._beside) if self._is_own(path)]
+        kept: dict[ImageId, Record] = {}
+        for path in filter(_has_content, own or (self._usual, self._path)):
+            saved, records = read_run(path)
+            is_anothers = not own and path == self._usual
+            if difference := saved._replace(settings=setup.settings).difference(setup):
+                if is_anothers:
+                    continue
+                raise InputError(
+                    f"{path}: cannot be resumed with other tables: {difference}; leave out --resume"
+                )
+            current = {key: record for key, record in records.items() if is_current(key, record)}
+            # It is of this job under an earlier name, as after a folder was renamed.
+            if is_anothers and len(current) == len(records):
+                self._taken_over = header_start(path)
+            kept |= current
         needs_pieces = setup.settings.regions == "components"
-        return {key: record for key, record in records.items() if record.pieces or not needs_pieces}
+        return {key: record for key, record in kept.items() if record.pieces or not needs_pieces}
 
     def now_and_then(self, evaluator: Evaluator) -> None:
         start = time.monotonic()
         if start >= self._due:
-            evaluator.save(self._partial)
+            self._write(evaluator)
             end = time.monotonic()
             self._due = end + (self._seconds and max(self._seconds, _PATIENCE * (end - start)))
 
     def on_failure(self, evaluator: Evaluator, *, in_a_hurry: bool) -> None:
         if len(evaluator) and not (in_a_hurry and len(evaluator) > _QUICK_IMAGES):
-            evaluator.save(self._partial)
+            self._write(evaluator)
 
     def finish(self, evaluator: Evaluator) -> None:
         evaluator.save(self._path)
-        self._partial.unlink(missing_ok=True)
-        # A process that was killed while writing leaves its draft.
-        for target in (self._path, self._partial):
-            for draft in target.parent.glob(f".{glob.escape(target.name)}.????????.tmp"):
-                draft.unlink(missing_ok=True)
+        for path in filter(self._is_own, (self._usual, self._beside)):
+            path.unlink(missing_ok=True)
+        for path in (self._path, self._usual, self._beside) if self._is_wanted else ():
+            remove_drafts(path)
+
+    def _write(self, evaluator: Evaluator) -> None:
+        if self._is_wanted:
+            is_free = not os.path.lexists(self._usual) or self._is_own(self._usual)
+            path = self._usual if is_free else self._beside
+            write_run(path, evaluator._setup, evaluator._snapshot(), job=self._job)
+
+    def _is_own(self, path: Path) -> bool:
+        start = header_start(path) if _has_content(path) else ""
+        return self._job in start or start == self._taken_over
+
+
+def _has_content(path: Path) -> bool:
+    return os.path.isfile(path) and os.path.getsize(path) > 0

@@ -2,18 +2,21 @@
 
 import logging
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any, NamedTuple
 
 from locsem._errors import InputError
-from locsem._files import StrPath
+from locsem._files import StrPath, check_path
 from locsem._threads import map_in_threads, thread_count
 from locsem.jobs._checkpoints import Checkpoints
-from locsem.jobs._plan import Files, Pair, Plan, make_plan
+from locsem.jobs._digest import predictions_digest
+from locsem.jobs._plan import Files, Pair, Plan, check_flag, make_plan
 from locsem.jobs._worker import Worker
 from locsem.scoring._evaluator import Evaluator, check_early
+from locsem.scoring._record import ImageId, Record
+from locsem.scoring._saved_run import check_run_output
 from locsem.scoring._settings import Settings
 
 # Pairs in one task: enough to hide the cost of handing it over, and more for a cluster.
@@ -31,20 +34,38 @@ class Running(NamedTuple):
     checkpoint_every: float = 30.0
     progress: Callable[[int, int], object] | None = None
 
+    def check(self, inputs: Sequence[object] = ()) -> None:
+        """`inputs` are the paths that the job reads."""
+        check_flag("resume", self.resume)
+        thread_count(self.jobs)
+        if not isinstance(self.checkpoint_every, Real) or not self.checkpoint_every >= 0:
+            raise InputError(f"checkpoint_every is {self.checkpoint_every!r:.80}; give a number of seconds")
+        if self.progress is not None and not callable(self.progress):
+            raise InputError(f"progress is {self.progress!r:.80}; give a function of (done, total)")
+        if self.save is not None:
+            check_path("save", self.save)
+            check_run_output(self.save, inputs)
+        elif self.resume:
+            raise InputError("--resume needs --save FILE, the run to carry on")
+
 
 def score_folders(
     truth: StrPath, predictions: StrPath, classes: Any = None, predicted_classes: Any = None, **options: Any
 ) -> Evaluator:
     """What `locsem score` does. Each side is a folder of maps, one map or an annotation file.
 
-    Besides those of `Evaluator`, the options are the command's flags: ignore, predicted_ignore, id_column,
-    predicted_id_column, missing, resize, colours, variable, predicted_variable, max_pixels, uncovered, masks,
-    predicted_masks, jobs, scheduler (an address or a Dask client), shard (such as `(1, 4)`), save, resume and
-    checkpoint_every. `progress(done, total)` is called as images are done. The command's notes, such as
-    which files were left out, go to the logger "locsem" as warnings.
+    Besides those of `Evaluator`, the options are the command's flags: images (a file or a list of names),
+    ignore, predicted_ignore, id_column, predicted_id_column, missing, resize, colours, variable,
+    predicted_variable, max_pixels, uncovered, masks, predicted_masks, jobs, scheduler (an address or a Dask
+    client), shard (such as `(1, 4)`), save, resume and checkpoint_every. `progress(done, total)` is called as
+    images are done. The command's notes, such as which files were left out, go to the logger "locsem" as
+    warnings.
     """
+    check_path("truth", truth)
+    check_path("predictions", predictions)
     files = Files(classes, predicted_classes, **_take(options, Files._fields))
     running = Running(**_take(options, Running._fields))
+    running.check([truth, predictions, classes, predicted_classes, files.colours, files.images])
     if running.scheduler is not None:
         # Workers have working folders of their own.
         truth, predictions = os.path.abspath(truth), os.path.abspath(predictions)
@@ -59,18 +80,26 @@ def _take(options: dict[str, Any], names: Iterable[str]) -> dict[str, Any]:
 
 
 def run_plan(plan: Plan, running: Running) -> Evaluator:
-    if running.resume and running.save is None:
-        raise InputError("--resume needs --save FILE, the run to carry on")
+    """`running` has been checked."""
     check_early(plan.setup)
-    worker, evaluator = Worker(plan), Evaluator._from(plan.setup, {})
     left = _shard(plan.image_ids, running.shard)
-    checkpoints = None if running.save is None else Checkpoints(running.save, running.checkpoint_every)
+    shard = running.shard and [int(number) for number in running.shard]
+    checkpoints = None
+    if running.save is not None:
+        checkpoints = Checkpoints(running.save, running.checkpoint_every, plan.job_digest(shard))
+        if running.resume and shard:
+            checkpoints.check_shard(shard, left)
+    digest = predictions_digest(plan, running.jobs) if shard and shard[1] > 1 else None
+    worker = Worker(plan, plan.origin(shard=shard, predictions_digest=digest))
+    evaluator = Evaluator._from(plan.setup, {})
     if checkpoints and running.resume:
-        earlier = checkpoints.earlier(plan.setup)
-        unchanged = (
-            key for key in left if key in earlier and earlier[key].stamp == worker.stamp(plan.pair(key))
-        )
-        evaluator._store([(key, worker.reuse(earlier[key])) for key in unchanged])
+        wanted = set(left)
+
+        def is_current(key: ImageId, record: Record) -> bool:
+            return key in wanted and record.stamp == worker.stamp(plan.pair(str(key)))
+
+        earlier = checkpoints.earlier(plan.setup, is_current)
+        evaluator._store([(key, worker.reuse(record)) for key, record in earlier.items()])
         plan.notes.append(f"Images kept from the earlier run: {len(evaluator)} of {len(left)}")
         left = [key for key in left if key not in evaluator]
     try:

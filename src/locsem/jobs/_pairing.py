@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 
 from locsem._errors import InputError, some
 from locsem.jobs._listing import Found
@@ -50,16 +50,22 @@ def pair_up(truth: Sequence[Found], predictions: Sequence[Found], *, by_number: 
 
 def without_ending(side: Sequence[Found], others: Sequence[Found]) -> tuple[str, list[Found]] | None:
     """Cuts an ending that all of one side's names have, such as _pred, if that leaves a name of `others`."""
-    name = side[0].name if side else ""
     wanted = set(map(loose_name, others))
-    for match in reversed(list(_ENDING_START.finditer(name))):
-        ending = name[match.start() :]
-        if not all(found.name.endswith(ending) for found in side):
-            break
+    for ending in shared_endings(side):
         cut = [found._replace(name=found.name.removesuffix(ending)) for found in side]
         if not wanted.isdisjoint(map(loose_name, cut)):
             return ending, cut
     return None
+
+
+def shared_endings(side: Sequence[Found]) -> Iterator[str]:
+    """The endings that all these names have, shortest first."""
+    name = side[0].name if side else ""
+    for match in reversed(list(_ENDING_START.finditer(name))):
+        ending = name[match.start() :]
+        if not all(found.name.endswith(ending) for found in side):
+            return
+        yield ending
 
 
 def loose_name(found: Found) -> str:

@@ -3,13 +3,17 @@
 import json
 import os
 from collections.abc import Iterable
+from pathlib import PurePath
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from locsem._errors import InputError, some
-from locsem._files import StrPath
+from locsem._files import StrPath, check_path
 from locsem.formats._annotations import Uncovered
 from locsem.formats._maps import MAX_PIXELS
-from locsem.formats._segments import Item
+from locsem.formats._segments import Item, stamp_of
+from locsem.jobs._image_list import listed_positions, read_list
 from locsem.jobs._listing import Found
 from locsem.jobs._pairing import image_ids, pair_up, without_ending
 from locsem.jobs._sources import MapReader, Reading, Source, about_predictions
@@ -30,6 +34,8 @@ from locsem.scoring._settings import Settings
 from locsem.scoring._setup import Setup, make_setup
 
 MISSING = ("error", "miss", "skip")
+# A folder of this name says little without the one above it.
+_SPLITS = ("train", "training", "val", "validation", "test", "testing")
 
 
 class Files(NamedTuple):
@@ -51,6 +57,21 @@ class Files(NamedTuple):
     masks: StrPath | None = None
     predicted_masks: StrPath | None = None
     wordnet: object = None
+    images: Any = None
+
+    def check(self) -> None:
+        for name in ("masks", "predicted_masks"):
+            if getattr(self, name):
+                check_path(name, getattr(self, name))
+        for name in ("id_column", "predicted_id_column", "variable", "predicted_variable", "uncovered"):
+            if not isinstance(value := getattr(self, name), str | None):
+                raise InputError(f"{name} is {value!r:.80}; give text, or leave it out")
+        check_flag("resize", self.resize)
+
+
+def check_flag(name: str, value: object) -> None:
+    if not isinstance(value, int | np.bool_ | None):
+        raise InputError(f"{name} is {value!r:.80}; give True or False")
 
 
 class Pair(NamedTuple):
@@ -70,12 +91,15 @@ class Plan:
         missing: str,
         resize: bool,
         notes: Iterable[str] = (),
+        images: object = None,
     ) -> None:
-        if missing not in MISSING:
+        if not isinstance(missing, str) or missing not in MISSING:
             raise InputError(f"missing is {missing!r}; give {' or '.join(MISSING)}")
         self.truth, self.predictions, self.setup = truth, predictions, setup
-        self.missing, self.resize = missing, resize
+        self.missing, self.resize = missing, bool(resize)
         self.notes = list(dict.fromkeys(notes))
+        self._list = None if images is None else read_list(images)
+        self._skipped: list[str] = []
         self._pairs = self._paired()
 
     def __len__(self) -> int:
@@ -86,37 +110,52 @@ class Plan:
         return list(self._pairs)
 
     def pair(self, image_id: str) -> Pair:
-        truth, prediction = self._pairs[image_id]
-        return Pair(
-            image_id,
-            self.truth.item(truth),
-            self.predictions.item(prediction) if prediction and self.predictions else None,
-        )
+        return Pair(image_id, self.truth.item(self._pairs[image_id][0]), self.prediction(image_id))
 
-    def origin(self) -> str:
+    def prediction(self, image_id: str) -> Found | Item | None:
+        found = self._pairs[image_id][1]
+        return self.predictions.item(found) if found and self.predictions else None
+
+    def origin(self, **more: object) -> str:
         """Lets `reopen` find the files again, from any working folder."""
-        sides = (source and _absolute(source.reading)._asdict() for source in (self.truth, self.predictions))
-        described = dict(zip(("truth", "predictions"), sides, strict=True))
-        return json.dumps(described | {"missing": self.missing, "resize": self.resize, "images": len(self)})
+        truth, predictions = self.truth, self.predictions
+        described = {
+            "truth": _absolute(truth.reading)._asdict(),
+            "predictions": predictions and _absolute(predictions.reading)._asdict(),
+            "names": [_short(source.reading.path) if source else "" for source in (truth, predictions)],
+            "missing": self.missing,
+            "resize": self.resize,
+            "images": len(self),
+            "skipped": len(self._skipped),
+            "images_digest": stamp_of(self.image_ids),
+            "truth_digest": stamp_of(sorted([*self._pairs, *self._skipped])),
+        }
+        return json.dumps(described | more)
+
+    def job_digest(self, shard: object) -> str:
+        """The same for each start of one command, though its files may have changed."""
+        paths = [os.path.realpath(source.reading.path) for source in (self.truth, self.predictions) if source]
+        return stamp_of(paths, shard, self._list and self._list[1])
 
     def _paired(self) -> dict[str, tuple[Found, Found | None]]:
         truth = self._without_strays(self.truth, self.predictions.found if self.predictions else [])
         truth = self._without_unlabelled(truth)
+        wanted = (
+            set(range(len(truth))) if self._list is None else listed_positions(*self._list, truth, self.truth)
+        )
         if self.predictions is None:
-            return dict(sorted(zip(image_ids(truth), ((found, None) for found in truth), strict=True)))
+            ids = image_ids(truth)
+            return dict(sorted((ids[i], (truth[i], None)) for i in wanted))
         predictions = self._without_strays(self.predictions, truth)
         pairs = self._partners(truth, predictions, self.predictions)
-        skipped = self._settle_missing(truth, {i: predictions[j] for i, j in pairs.items()}, self.predictions)
+        partners = {i: predictions[j] for i, j in pairs.items() if i in wanted}
+        skipped = self._settle_missing({i: truth[i] for i in sorted(wanted)}, partners, self.predictions)
         taken = set(pairs.values())
         if extra := [found.path for i, found in enumerate(predictions) if i not in taken]:
             self._note("Predictions with no truth, left out", extra)
-        return dict(
-            sorted(
-                (image_id, (truth[i], predictions[pairs[i]] if i in pairs else None))
-                for i, image_id in enumerate(image_ids(truth))
-                if i not in skipped
-            )
-        )
+        ids = image_ids(truth)
+        self._skipped = [ids[i] for i in skipped]
+        return dict(sorted((ids[i], (truth[i], partners.get(i))) for i in wanted - skipped))
 
     def _partners(self, truth: list[Found], predictions: list[Found], source: Source) -> dict[int, int]:
         if self.truth.is_one_map and source.is_one_map:
@@ -137,10 +176,12 @@ class Plan:
             )
         return pairs
 
-    def _settle_missing(self, truth: list[Found], partners: dict[int, Found], source: Source) -> set[int]:
+    def _settle_missing(
+        self, truth: dict[int, Found], partners: dict[int, Found], source: Source
+    ) -> set[int]:
         """The positions of the truth to leave out."""
         unmentioned = source.annotations.unmentioned if source.annotations else set()
-        lacking = [i for i in range(len(truth)) if i not in partners or partners[i].full_name in unmentioned]
+        lacking = [i for i in truth if i not in partners or partners[i].full_name in unmentioned]
         paths = [truth[i].path for i in lacking]
         if not lacking:
             return set()
@@ -155,6 +196,7 @@ class Plan:
             raise InputError(
                 f"there is no prediction for {some(paths, 3)}; add what is missing, or pass "
                 "--missing miss to count such images as misses, or --missing skip to leave them out"
+                + ("" if self._list else ". For one split of a data set, give its list with --images")
             )
         return set()
 
@@ -181,6 +223,13 @@ class Plan:
         self.notes.append(f"{title}: {len(paths)} ({some(paths, 3)})")
 
 
+def _short(path: str) -> str:
+    """A folder above is named only where it was typed, as in gtFine/val."""
+    name, typed = os.path.basename(os.path.abspath(path)), PurePath(path)
+    is_split = name.lower() in _SPLITS and not typed.is_absolute() and ".." not in typed.parts
+    return "/".join(typed.parts[-2:]) if is_split and typed.parts else name
+
+
 def _absolute(reading: Reading) -> Reading:
     return reading._replace(
         path=os.path.abspath(reading.path), masks=reading.masks and os.path.abspath(reading.masks)
@@ -196,6 +245,7 @@ def reopen(origin: str, setup: Setup) -> Plan:
 
 
 def make_plan(truth_path: StrPath, predicted_path: StrPath | None, files: Files, settings: Settings) -> Plan:
+    files.check()
     tables = (
         table._wordnet for table in (files.classes, files.predicted_classes) if isinstance(table, Classes)
     )
@@ -207,7 +257,9 @@ def make_plan(truth_path: StrPath, predicted_path: StrPath | None, files: Files,
     classes = source_table(truth, given, files.ignore, wordnet)
     _finish(truth, classes, "--classes", files.colours, wordnet)
     if predicted_path is None:
-        return Plan(truth, None, make_setup(classes, None, settings, wordnet), "miss", False, notes)
+        return Plan(
+            truth, None, make_setup(classes, None, settings, wordnet), "miss", False, notes, files.images
+        )
 
     default = table_in_folder(os.fspath(predicted_path)) if files.predicted_classes is None else None
     if default:
@@ -238,7 +290,7 @@ def make_plan(truth_path: StrPath, predicted_path: StrPath | None, files: Files,
         if table is not None and (own := sum(found.labels is not None for found in source.found)):
             notes.append(f"{side} maps read by their own .labels.txt, not by the table: {own}")
     setup = make_setup(classes, predicted, settings, wordnet)
-    return Plan(truth, predictions, setup, files.missing, files.resize, notes)
+    return Plan(truth, predictions, setup, files.missing, files.resize, notes, files.images)
 
 
 def _reading(

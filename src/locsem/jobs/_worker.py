@@ -1,5 +1,6 @@
 """Reads pairs of files into records, in a thread or on another machine."""
 
+import math
 import os
 from collections.abc import Iterator, Sequence
 from copy import copy
@@ -18,11 +19,14 @@ from locsem.scoring._overlap import Overlap
 from locsem.scoring._record import Record
 from locsem.scoring._segmentation import Segmentation
 
+# Sides within this factor of each other count as alike, and so do two proportions.
+_ALIKE = math.log(1.1)
+
 
 class Worker:
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: Plan, origin: str | None = None) -> None:
         predictions = plan.predictions or plan.truth
-        self._setup, self._resize, self._origin = plan.setup, plan.resize, plan.origin()
+        self._setup, self._resize, self._origin = plan.setup, plan.resize, origin
         self._truth, self._predictions = MapReader(plan.truth.reading), MapReader(predictions.reading)
         detections = (
             predictions.annotations if plan.predictions and predictions.lists_only_detections else None
@@ -66,7 +70,7 @@ class Worker:
         found = ids_of(prediction).shape
         if found == shape:
             return truth, prediction
-        if not self._resize or len(found) != len(shape):
+        if not self._resize or len(found) != len(shape) or _seems_turned(shape, found):
             raise InputError(
                 f"image {pair.image_id!r}: the truth has the shape {shape} and the prediction {found}; "
                 f"{_size_fix(shape, found)}{_files(pair)}"
@@ -106,11 +110,21 @@ def ids_of(segmentation: Any) -> Any:
     return segmentation.ids if isinstance(segmentation, Segmentation) else segmentation
 
 
+def _seems_turned(wanted: tuple[int, ...], found: tuple[int, ...]) -> bool:
+    """Whether one is upright and the other on its side, with the same proportions."""
+    if len(wanted) != 2 or 0 in (*wanted, *found):
+        return False
+    ours, theirs = (math.log(height / width) for height, width in (wanted, found))
+    return min(abs(ours), abs(theirs)) > _ALIKE > abs(ours + theirs)
+
+
 def _size_fix(wanted: tuple[int, ...], found: tuple[int, ...]) -> str:
     if len(found) != len(wanted):
         return "save ids, not scores or colours, and bring the prediction to the truth's size"
-    if found[::-1] == wanted:
-        return "one of them seems transposed or turned, so save it the other way round"
+    if found[::-1] == wanted or _seems_turned(wanted, found):
+        return (
+            "one of them seems transposed or turned, as by a photo's EXIF tag, so save it the other way round"
+        )
     return "pass --resize to bring the prediction to the truth's size"
 
 

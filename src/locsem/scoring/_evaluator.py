@@ -8,13 +8,14 @@ from contextlib import closing
 from typing import Any, Self
 
 from locsem._errors import InputError
-from locsem._files import StrPath
+from locsem._files import StrPath, check_path
 from locsem._threads import map_in_threads, thread_count
 from locsem.lexicon._classes import Classes
 from locsem.lexicon._entries import as_items, check_ordered
 from locsem.scoring._catalogue import Catalogue
 from locsem.scoring._dataset import Dataset
 from locsem.scoring._guesses import label_guesses, refuse
+from locsem.scoring._origin import joined, other_system
 from locsem.scoring._pixels import as_array
 from locsem.scoring._record import ImageId, Legend, Record, as_image_id, image_order, record_difference
 from locsem.scoring._result import Result, check_against_tables
@@ -36,8 +37,10 @@ class Evaluator:
 
     `classes` names the truth's ids and `predicted_classes` the prediction's (by default the same): each
     is a `Classes`, what `Classes` takes, a preset or a file. The options, described in docs/measures.md,
-    are relations, regions, min_area, max_regions, abstain, weigh, combine, strict, miou_over, class_map,
-    unseen and similarity. A call that raises leaves the evaluator as it was.
+    are relations, regions, min_area, max_regions, abstain, specific, weigh, combine, strict, trust_ids,
+    miou_over, class_map, exclude, unseen and similarity.
+
+    A call that raises leaves the evaluator as it was.
     """
 
     __module__ = "locsem"
@@ -52,6 +55,7 @@ class Evaluator:
         self._setup = setup
         self._records: dict[ImageId, Record] = {}
         self._tables: dict[Classes, Classes] = {}
+        self._origins: set[str | None] = set()
 
     @classmethod
     def _from(cls, setup: Setup, records: Mapping[ImageId, Record]) -> Self:
@@ -100,9 +104,20 @@ class Evaluator:
         """Take in another evaluator's images. An image that both have counts once."""
         if not isinstance(other, Evaluator):
             raise InputError(f"cannot merge {other!r:.80}; give an Evaluator, as Evaluator.load returns")
-        if difference := self._setup.difference(other._setup):
-            raise InputError(f"cannot merge runs with unlike settings: {difference}; make both the same way")
-        self._store(other._snapshot().items())
+        with _lock:
+            trust_ids = self._setup.settings.trust_ids or other._setup.settings.trust_ids
+            ours, theirs = (
+                setup._replace(settings=setup.settings._replace(trust_ids=trust_ids))
+                for setup in (self._setup, other._setup)
+            )
+            if difference := ours.difference(theirs):
+                raise InputError(
+                    f"cannot merge runs with unlike settings: {difference}; make both the same way"
+                )
+            if difference := other_system(self._origins, other._origins):
+                raise InputError(f"cannot merge shards of two systems: {difference}")
+            self._store(other._snapshot().items())
+            self._setup = ours
 
     def result(self, **options: Any) -> Result:
         """Score the images so far. `options` replace the evaluator's own for this result alone."""
@@ -115,8 +130,10 @@ class Evaluator:
         return Result(Dataset(setup, records))
 
     def save(self, path: StrPath) -> None:
+        """Write the run. An earlier saved run at `path` is replaced, and any other file is refused."""
         from locsem.scoring._saved_run import write_run
 
+        check_path("path", path)
         write_run(path, self._setup, self._snapshot())
 
     @classmethod
@@ -126,6 +143,7 @@ class Evaluator:
         """Open a saved run, if wanted with other tables or options."""
         from locsem.scoring._saved_run import read_run
 
+        check_path("path", path)
         return cls._reopened(path, *read_run(path), classes, predicted_classes, options)
 
     @classmethod
@@ -174,7 +192,7 @@ class Evaluator:
         with _lock:
             new: dict[ImageId, Record] = {}
             for image_id, record in images:
-                earlier = self._records.get(image_id) or new.get(image_id)
+                earlier = new.get(image_id) or self._records.get(image_id)
                 if earlier is None:
                     has_table = record.truth.table is not None or record.prediction.table is not None
                     new[image_id] = self._sharing_tables(record) if has_table else record
@@ -182,7 +200,11 @@ class Evaluator:
                     raise InputError(
                         f"image {image_id!r} came before with {difference}; give each image its own id"
                     )
+                elif record.origin and record.origin != earlier.origin:
+                    new[image_id] = earlier._replace(origin=joined(earlier.origin, record.origin))
             self._records.update(new)
+            for record in new.values():
+                self._origins.add(record.origin)
 
     def _sharing_tables(self, record: Record) -> Record:
         """Equal tables are kept once, since a large vocabulary may come anew with each image."""
@@ -198,7 +220,11 @@ def check_early(setup: Setup) -> None:
     """A slip in an option should stop a job at its start."""
     settings = setup.settings
     if setup.classes is not None and (
-        settings.strict or settings.class_map or settings.unseen or settings.similarity is not None
+        settings.strict
+        or settings.class_map
+        or settings.exclude
+        or settings.unseen
+        or settings.similarity is not None
     ):
         dataset = Dataset(setup, {})
         if setup.predicted_classes is not None:

@@ -1,28 +1,42 @@
 """A run in a file. docs/runs.md describes the format; every version of it must stay readable."""
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+import os
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from functools import cache
 from itertools import chain, islice
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from locsem._archive import read_archive, write_archive
-from locsem._errors import InputError
+from locsem._archive import Archive, check_archive_output, open_archive, write_archive
+from locsem._errors import InputError, printable
 from locsem._files import StrPath
 from locsem.lexicon._classes import Classes, classes_from_json, classes_to_json
+from locsem.scoring._locations import with_paths, without_paths
+from locsem.scoring._origin import jobs_of
 from locsem.scoring._overlap import NARROW_CELL, WIDE_CELL, Overlap
 from locsem.scoring._record import PLAIN, ImageId, Legend, Record, as_image_id, image_order
 from locsem.scoring._settings import Settings
 from locsem.scoring._setup import Setup, make_setup
 
-KIND, VERSION = "saved run", 1
+KIND, VERSION = "saved run", 2
+
+# What a run of version 1 was scored with, from before these were options.
+_VERSION_1_OPTIONS = {"specific": "wrong"}
 
 _Arrays = dict[str, NDArray[Any]]
 _Value = TypeVar("_Value", bound=Hashable)
 
 
-def write_run(path: StrPath, setup: Setup, by_id: Mapping[ImageId, Record]) -> None:
+def check_run_output(path: StrPath, inputs: Sequence[object] = ()) -> None:
+    check_archive_output(path, KIND, inputs)
+
+
+def write_run(path: StrPath, setup: Setup, by_id: Mapping[ImageId, Record], job: str | None = None) -> None:
+    """`job` marks a checkpoint as that job's."""
+    check_run_output(path)
     image_ids = sorted(by_id, key=image_order)
     records = [by_id[image_id] for image_id in image_ids]
     tables: dict[Classes, int] = {}
@@ -33,6 +47,7 @@ def write_run(path: StrPath, setup: Setup, by_id: Mapping[ImageId, Record]) -> N
         # Named in the header, so that a matrix which is lost cannot pass for one never given.
         arrays["similarity"], settings["similarity"] = setup.settings.similarity, "similarity"
     content = {
+        "job": job,
         "wordnet": setup.wordnet.version,
         "settings": settings,
         "classes": _number(setup.classes, tables),
@@ -43,34 +58,51 @@ def write_run(path: StrPath, setup: Setup, by_id: Mapping[ImageId, Record]) -> N
         "has_pieces": [record.pieces is not None for record in records],
         "origin": [_number(record.origin, origins) for record in records],
         "stamp": [record.stamp for record in records],
-        "origins": list(origins),
+        "origins": [without_paths(origin, _folder(path)) for origin in origins],
         "tables": [classes_to_json(table) for table in tables],
     }
     write_archive(path, KIND, VERSION, content, arrays)
 
 
 def read_run(path: StrPath) -> tuple[Setup, dict[ImageId, Record]]:
-    _, content, arrays = read_archive(path, KIND, VERSION)
-    try:
-        return _unpack(content, arrays)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
-    except (LookupError, StopIteration, TypeError, ValueError) as error:
-        raise InputError(f"{path}: is a damaged saved run ({error!r}); score the maps again") from error
+    with open_archive(path, KIND, VERSION) as archive:
+        try:
+            return _unpack(archive, _folder(path))
+        except InputError as error:
+            raise InputError(f"{path}: {str(error).removeprefix(printable(f'{path}: '))}") from None
+        except (
+            ArithmeticError,
+            AttributeError,
+            LookupError,
+            RecursionError,
+            StopIteration,
+            TypeError,
+            ValueError,
+        ) as error:
+            raise InputError(f"{path}: is a damaged saved run ({error!r}); score the maps again") from error
 
 
-def _unpack(content: dict[str, Any], arrays: _Arrays) -> tuple[Setup, dict[ImageId, Record]]:
+def _folder(path: StrPath) -> Path:
+    return Path(os.path.realpath(path)).parent
+
+
+def _unpack(archive: Archive, folder: Path) -> tuple[Setup, dict[ImageId, Record]]:
+    content, array = archive.content, cache(archive.array)
     tables = [classes_from_json(stored, content["wordnet"]) for stored in content["tables"]]
     options = content["settings"] | {"class_map": dict(content["settings"]["class_map"])}
+    if archive.version == 1:
+        options |= _VERSION_1_OPTIONS
     if options.get("similarity") is not None:
-        options["similarity"] = arrays[options["similarity"]]
+        options["similarity"] = array(options["similarity"])
     setup = make_setup(
         _item(content["classes"], tables),
         _item(content["predicted_classes"], tables),
         Settings().changed(options),
         content["wordnet"],
     )
-    stream = _unpack_overlaps(arrays)
+    origins = [with_paths(origin, folder) for origin in content["origins"] if jobs_of(origin)]
+    count = len(content["images"]) + sum(map(bool, content["has_pieces"]))
+    stream = _unpack_overlaps(_read_overlaps(archive, count))
     overlaps = list(islice(stream, len(content["images"])))
     columns = (content[name] for name in ("images", "truth", "prediction", "has_pieces", "origin", "stamp"))
     records = {}
@@ -79,10 +111,10 @@ def _unpack(content: dict[str, Any], arrays: _Arrays) -> tuple[Setup, dict[Image
     ):
         records[as_image_id(image_id)] = Record(
             overlap,
-            _unpack_legend(truth, tables, arrays),
-            _unpack_legend(prediction, tables, arrays),
+            _unpack_legend(truth, tables, array),
+            _unpack_legend(prediction, tables, array),
             next(stream) if has_pieces else None,
-            _item(origin, content["origins"]),
+            _item(origin, origins),
             stamp,
         )
     return setup, records
@@ -106,7 +138,9 @@ def _pack_legend(legend: Legend, tables: dict[Classes, int], arrays: _Arrays) ->
     return legend._asdict() | {"table": _number(legend.table, tables), "weights": name}
 
 
-def _unpack_legend(stored: dict[str, Any] | None, tables: list[Classes], arrays: _Arrays) -> Legend:
+def _unpack_legend(
+    stored: dict[str, Any] | None, tables: list[Classes], array: Callable[[str], NDArray[Any]]
+) -> Legend:
     if stored is None:
         return PLAIN
     return Legend(
@@ -114,7 +148,7 @@ def _unpack_legend(stored: dict[str, Any] | None, tables: list[Classes], arrays:
         None if stored["keys"] is None else tuple(stored["keys"]),
         tuple(stored["crowd"]),
         None if stored["confidence"] is None else tuple(stored["confidence"]),
-        None if stored["weights"] is None else arrays[stored["weights"]],
+        None if stored["weights"] is None else array(stored["weights"]),
     )
 
 
@@ -135,6 +169,15 @@ def _pack_overlaps(overlaps: list[Overlap]) -> _Arrays:
         "narrow_cells": np.frombuffer(b"".join(o.packed for o in overlaps if not o.wide), NARROW_CELL),
         "wide_cells": np.frombuffer(b"".join(o.packed for o in overlaps if o.wide), WIDE_CELL),
     }
+
+
+def _read_overlaps(archive: Archive, count: int) -> _Arrays:
+    """Each array's size follows from those before it, so none is unpacked that cannot be right."""
+    sizes = {"id_counts": 2 * count, "unsigned": 2 * count, "cell_counts": count, "wide": count}
+    arrays = {name: archive.array(name, size) for name, size in sizes.items()}
+    cells = int(arrays["cell_counts"].sum())
+    sizes = {"ids": int(arrays["id_counts"].sum()), "narrow_cells": cells, "wide_cells": cells}
+    return arrays | {name: archive.array(name, size) for name, size in sizes.items()}
 
 
 def _unpack_overlaps(arrays: _Arrays) -> Iterator[Overlap]:

@@ -1,15 +1,19 @@
+import re
 from pathlib import Path
 from typing import Any
 
 import click
 
 from locsem._errors import InputError
+from locsem._files import StrPath, check_output, first_bytes
 from locsem.cli._terminal import print_json, print_table, printable
 from locsem.lexicon._classes import Classes, with_ignored
 from locsem.lexicon._presets import PRESETS
 from locsem.lexicon._tables import read_table, write_classes
 from locsem.lexicon._tables_meanings import meanings, with_senses_filled
 from locsem.lexicon._wordnet import BUNDLED_VERSION, load_wordnet
+
+_WRITTEN_HEADER = re.compile(rb"id\t(name\tconcept|label)(\tthing)?(\tignore)?(\tcolour)?\n")
 
 
 @click.command()
@@ -37,6 +41,8 @@ def command(
         return
     if out and out.suffix.lower() in (".csv", ".json", ".xlsx"):
         raise InputError(f"{out}: tables are written as TSV; end the name with .tsv")
+    if out:
+        check_output(out, "class table", _is_written_table, [table])
     classes, notes, guesses = read_table(table, id_column=id_column, wordnet=load_wordnet(wordnet).version)
     classes = with_ignored(classes, ignore)
     if fill_senses:
@@ -49,6 +55,10 @@ def command(
         _show(classes)
     for note in [*guesses, *notes, *([f"Wrote {len(classes)} classes to {out}"] if out else [])]:
         click.echo(printable(note), err=True)
+
+
+def _is_written_table(path: StrPath) -> bool:
+    return bool(_WRITTEN_HEADER.match(first_bytes(path)))
 
 
 def _list_presets(as_json: bool) -> None:

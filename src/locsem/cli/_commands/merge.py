@@ -1,10 +1,10 @@
 import click
 
 from locsem._errors import InputError
-from locsem._files import check_writable
 from locsem.cli._terminal import printable
 from locsem.scoring._evaluator import Evaluator
 from locsem.scoring._origin import missing_images
+from locsem.scoring._saved_run import check_run_output
 
 
 @click.command()
@@ -12,7 +12,7 @@ from locsem.scoring._origin import missing_images
 @click.option("--out", "--save", "-o", metavar="FILE", required=True, help="The merged run.")
 def command(runs: tuple[str, ...], out: str) -> None:
     """Join saved RUNS, such as the shards of one job. `locsem score FILE` scores the outcome."""
-    check_writable(out)
+    check_run_output(out, runs)
     merged = Evaluator.load(runs[0])
     for path in runs[1:]:
         other = Evaluator.load(path)

@@ -5,7 +5,7 @@ import click
 from click.core import ParameterSource
 
 from locsem._errors import InputError
-from locsem._files import make_folder
+from locsem._files import is_stream
 from locsem.cli._checks import exit_if_failed, parse_floor
 from locsem.cli._flags import option_flags, prediction_flags, take_options, truth_flags
 from locsem.cli._interval_lines import draw_flags, interval_options, interval_warnings, print_intervals
@@ -16,8 +16,12 @@ from locsem.cli._terminal import print_json, printable, progress_bar
 from locsem.jobs._folders import Running, run_plan
 from locsem.jobs._plan import Files, make_plan
 from locsem.scoring._evaluator import Evaluator
+from locsem.scoring._export import TABLES, check_tables
 from locsem.scoring._origin import missing_images
+from locsem.scoring._saved_run import check_run_output
 from locsem.scoring._settings import Settings
+
+_INPUT_FLAGS = ("classes", "predicted_classes", "colours", "similarity", "images", "masks", "predicted_masks")
 
 
 @click.command()
@@ -57,26 +61,36 @@ def command(
     """
     floors = [parse_floor(text) for text in fail_under]
     drawing = interval_options(flags)
-    report = take_report(flags)
+    inputs = [truth, predictions, *(flags[name] for name in _INPUT_FLAGS)]
+    _check_apart(flags["save"], flags["report"], csv_folder)
+    report = take_report(flags, inputs)
     options = take_options(flags)
     if csv_folder:
-        make_folder(csv_folder)  # fails before the work, not after
+        check_tables(csv_folder, inputs=inputs)
+    if flags["save"] is not None:
+        check_run_output(flags["save"], inputs)
     notes: list[str] = []
     if predictions is None:
         evaluator = _from_run(truth, flags, options)
     else:
         evaluator, notes = _from_files(truth, predictions, flags, options)
-    for note in notes:
-        click.echo(printable(note), err=as_json)
     try:
         result = evaluator.result()
     except InputError as error:
-        # One shard of many may have no images, or only void, and has still done its part.
-        if not (flags["shard"] and flags["save"]) or as_json or csv_folder or report or floors:
+        _print_notes(notes, as_json)
+        if not flags["save"]:
             raise
+        # One shard of many may have no images, or only void, and has still done its part.
+        if not flags["shard"] or as_json or csv_folder or report or floors:
+            raise InputError(f"{error} (the run is saved in {flags['save']})") from None
         click.echo(printable(f"Warning: the shard is saved, but has no scores of its own: {error}"), err=True)
         return
     intervals = result.intervals(**drawing) if drawing else None
+    # Files come first, since whatever reads the output may stop reading.
+    if csv_folder:
+        result.write_csv(csv_folder)
+    left_out = report.write_result(result, intervals, notes) if report else []
+    _print_notes(notes, as_json)
     if as_json:
         print_json(result.to_dict() | ({"intervals": intervals.to_dict()} if intervals else {}))
     else:
@@ -87,13 +101,25 @@ def command(
             click.echo()
             print_classes(result)
     for warning in (*result.warnings, *(interval_warnings(intervals) if intervals else ())):
-        click.echo(f"Warning: {warning}", err=True)
-    if csv_folder:
-        result.write_csv(csv_folder)
+        click.echo(f"Warning: {printable(warning)}", err=True)
     if report:
-        announce(report, report.write_result(result, intervals, notes))
+        announce(report, left_out)
     unfinished = missing_images(result._dataset.records) if floors and not flags["shard"] else ()
     exit_if_failed([*unfinished, *(floor.failure(result) for floor in floors)])
+
+
+def _check_apart(save: str | None, report: str | None, csv_folder: str | None) -> None:
+    tables = [csv_folder, *(os.path.join(csv_folder, f"{name}.csv") for name in TABLES)] if csv_folder else []
+    written: set[str] = set()
+    for path in filter(None, (*tables, report, save)):
+        if os.path.realpath(path) in written and not is_stream(path):
+            raise InputError(f"{path}: would be written twice; give --save, --report and --csv a name each")
+        written.add(os.path.realpath(path))
+
+
+def _print_notes(notes: list[str], as_json: bool) -> None:
+    for note in notes:
+        click.echo(printable(note), err=as_json)
 
 
 def _from_files(
@@ -103,6 +129,7 @@ def _from_files(
         truth, predictions = os.path.abspath(truth), os.path.abspath(predictions)
     files = Files(**{name: flags.pop(name) for name in Files._fields})
     flags["shard"] = flags["shard"] and _shard(flags["shard"])
+    Running(**flags).check()
     plan = make_plan(truth, predictions, files, Settings().changed(options))
     with progress_bar("Scoring") as progress:
         return run_plan(plan, Running(**flags, progress=progress)), plan.notes

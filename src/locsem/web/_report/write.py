@@ -1,7 +1,7 @@
 """From results to the file of a report."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Sized
 from typing import Any, NamedTuple
 
 from locsem._errors import InputError
@@ -9,14 +9,16 @@ from locsem._files import StrPath, check_output, check_path, write_text
 from locsem.scoring._compare import Comparison
 from locsem.scoring._evaluator import Evaluator
 from locsem.scoring._intervals import Intervals
+from locsem.scoring._origin import folder_names, source_paths
 from locsem.scoring._result import Result
 from locsem.vision._photos import list_photos
 from locsem.web._report.classes import class_rows, confusions
 from locsem.web._report.experiment import Experiment, method_names, overview
 from locsem.web._report.guesses import guess_table
 from locsem.web._report.images import gallery, image_rows
-from locsem.web._report.maps import MapFinder, Redraw, source_names
+from locsem.web._report.maps import MapFinder, Redraw
 from locsem.web._report.page import is_report, render
+from locsem.web._report.paths import without_folders
 from locsem.web._report.scores import differences, method, scores
 from locsem.web._report.tree import truth_tree
 from locsem.web._report.wording import MEASURES, VERDICTS
@@ -47,7 +49,10 @@ def write_report(
             "experiment's outcome, and then the file's path"
         )
     if names is not None and (
-        not isinstance(result, Comparison) or isinstance(names, str) or len(names) != 2
+        not isinstance(result, Comparison)
+        or not isinstance(names, Sized)
+        or isinstance(names, str)
+        or len(names) != 2
     ):
         raise InputError(f"names is {names!r:.80}; give two, and only for a comparison")
     report = Report(path, photos, title)
@@ -74,13 +79,15 @@ class Report:
                 f"{path}: is to be a report, which is a web page; give a name that ends in .html"
             )
         check_output(path, "report", is_report, inputs)
-        self.path, self._title = path, title
+        if photos is not None:
+            check_path("photos", photos)
+        self.path, self._title, self._paths = path, title, [*inputs, photos]
         self._photos = None if photos is None else list_photos(photos)
 
     def write_result(
         self, result: Result, intervals: Intervals | None = None, notes: Sequence[str] = ()
     ) -> list[str]:
-        truth, predictions = source_names(result)
+        truth, predictions = folder_names(result._dataset.records)
         system = System(predictions or "Prediction", result, intervals or result.intervals())
         title = f"{predictions} against {truth}" if truth else "Segmentation scores"
         return self.write([system], title, warnings=result.warnings, notes=notes)
@@ -88,7 +95,7 @@ class Report:
     def write_comparison(self, comparison: Comparison, names: Sequence[str] | None = None) -> list[str]:
         results = (comparison.a, comparison.b)
         if names is None:
-            names = [source_names(result)[1] for result in results]
+            names = [folder_names(result._dataset.records)[1] for result in results]
             if not all(names) or names[0] == names[1]:
                 names = ["System A", "System B"]
         options = {"draws": comparison.draws, "level": comparison.level, "seed": comparison.seed}
@@ -112,6 +119,12 @@ class Report:
         results = [system.result for system in systems]
         finders = [MapFinder(system.result, self._photos, system.redraw) for system in systems]
         pictures = gallery(results, finders, is_pair="differences" in more)
+        paths = [
+            *self._paths,
+            *(path for result in results for path in source_paths(result._dataset.records)),
+        ]
+        for key in more.keys() & {"notes", "warnings"}:
+            more[key] = [without_folders(text, paths) for text in more[key]]
         content: Mapping[str, Any] = {
             "title": title if self._title is None else str(self._title),
             "measures": [measure._asdict() for measure in MEASURES],
@@ -130,7 +143,7 @@ class Report:
             "classes": class_rows(results),
             "tree": truth_tree(results),
             "images": image_rows(results),
-            "gallery": pictures,
+            "gallery": pictures | {"notes": [without_folders(text, paths) for text in pictures["notes"]]},
             **more,
         }
         write_text(self.path, render(content))

@@ -1,0 +1,22 @@
+"""Cuts the folders from the paths in a report's notes, since reports get passed on."""
+
+import os
+import re
+from collections.abc import Iterable
+
+_WORD_START = r"""(?<![^\s("'\[=])"""
+_FROM_ROOT = re.compile(rf"{_WORD_START}(?:/|(?:\.\./)+)(?:[^\s/]+/)*(?=[^\s/])")
+
+
+def without_folders(text: str, paths: Iterable[object]) -> str:
+    """`paths` are those known to the job. Any other is told by its start, a / or a ../."""
+    given = [os.fspath(path) for path in paths if isinstance(path, str | os.PathLike)]
+    parents = {os.path.dirname(form.rstrip("/")) for path in given for form in (path, os.path.abspath(path))}
+    for parent in sorted(parents - {"", "/"}, key=len, reverse=True):
+        text = re.sub(f"{_WORD_START}{re.escape(parent)}/", "", text)
+    for match in reversed(list(_FROM_ROOT.finditer(text))):
+        # A folder's name may hold spaces, which only the disk can tell from the end of the path.
+        ends = (i + 1 for i in range(match.end(), len(text)) if text[i] == "/")
+        end = max((end for end in ends if os.path.isdir(text[match.start() : end])), default=match.end())
+        text = text[: match.start()] + text[end:]
+    return text
