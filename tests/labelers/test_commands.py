@@ -11,6 +11,7 @@ from PIL import Image
 from support import require
 
 from locsem import InputError
+from locsem._archive import read_archive, write_archive
 from locsem.cli._commands import train as train_command
 from locsem.formats._maps import read_map, write_map
 from locsem.labelers import Model, _methods, _per_word, _workshop, train
@@ -132,7 +133,7 @@ def test_nothing_but_earlier_predictions_is_overwritten(cli, learn, label, world
     assert "not earlier predictions" in label(photos=world / "photos/train").stderr
     keywords = shutil.copy(world / "keywords_train.tsv", tmp_path)
     assert (
-        "is no model"
+        "is also an input"
         in cli("train", world / "photos/train", "--keywords", keywords, "--out", keywords).stderr
     )
 
@@ -210,6 +211,27 @@ def test_an_interrupted_fit_resumes_to_the_same_model(method, world, monkeypatch
     assert resumed.notes == ["Resumed from an interrupted run"]
     assert len(saves) == {"dependent": 20, "spwdd": 5, "joint": 9}[method]
     assert not contents(world / "cache/checkpoints")
+
+
+def test_a_damaged_checkpoint_is_made_again(world, tmp_path, monkeypatch):
+    arguments = world / "photos/train", world / "keywords_train.tsv", "spwdd"
+    cache = tmp_path / "cache"
+    with monkeypatch.context() as patch:
+        patch.setattr(_workshop.Checkpoints, "clear", lambda self: None)
+        whole = train(*arguments, regions="grid", options={"max_features": 1}, cache=cache)
+    first, second, *_ = cache.glob("checkpoints/*/*")
+    first.write_bytes(first.read_bytes()[:-30])
+    _, content, arrays = read_archive(second, "cache entry", 1)
+    write_archive(second, "cache entry", 1, content, arrays | {"linear": arrays["linear"] + 1})
+    assert_same(whole, train(*arguments, regions="grid", options={"max_features": 1}, cache=cache))
+
+
+def test_files_are_written_before_anything_is_printed(learn, label, world, tmp_path, monkeypatch):
+    for run, path in ((learn, tmp_path / "model"), (label, tmp_path / "out/classes.tsv")):
+        written = []
+        monkeypatch.setattr("click.echo", lambda *_, to=written, path=path, **__: to.append(path.exists()))
+        run()
+        assert set(written) == {True}
 
 
 def test_a_killed_process_resumes(learn, world, tmp_path):

@@ -1,5 +1,6 @@
 import json
 import shutil
+import zipfile
 
 import numpy as np
 import pytest
@@ -70,6 +71,40 @@ def test_a_model_keeps_to_the_weights_that_it_was_trained_on(tmp_path):
         predict(backbone=save_backbone(tmp_path / "other", 1))
     with pytest.raises(InputError, match=r"lacks config\.json"):
         predict(backbone=str(photos))
+
+
+def test_a_model_holds_no_path_and_still_finds_its_backbone(tmp_path):
+    require("sklearn")
+    from locsem._archive import read_archive, write_archive
+    from locsem.labelers import Model, train
+
+    photo, backbone = tmp_path / "a.png", save_backbone(tmp_path / "weights/net", 0)
+    Image.new("RGB", (40, 20), "red").save(photo)
+    options = {"features": "dinov2", "backbone": backbone, "min_count": 1, "cache": tmp_path / "cache"}
+    train(photo, {"a": ["red"]}, "prior", **options).save(tmp_path / "model")
+
+    def stored(name):
+        with zipfile.ZipFile(tmp_path / name) as archive:
+            return b"".join(map(archive.read, archive.namelist()))
+
+    def predict(name, cache):
+        return Model.load(tmp_path / name).predict(photo, tmp_path / "out", cache=tmp_path / cache)
+
+    assert tmp_path.name.encode() not in stored("model")
+    assert predict("model", "cache") == {"a": {"red": 1}}
+    with pytest.raises(InputError, match="folder called net, which is not beside it"):
+        predict("model", "empty")
+
+    # The release stored the whole path.
+    _, content, arrays = read_archive(tmp_path / "model", "model", 1)
+    content["recipe"]["backbone"] = backbone
+    write_archive(tmp_path / "old", "model", 1, content, arrays)
+    assert predict("old", "other") == {"a": {"red": 1}}
+    Model.load(tmp_path / "old").save(tmp_path / "old")
+    assert stored("old") == stored("model")
+
+    shutil.move(backbone, tmp_path)
+    assert predict("model", "empty") == {"a": {"red": 1}}
 
 
 def test_weights_that_are_missing_are_not_made_up(tmp_path):

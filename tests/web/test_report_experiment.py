@@ -57,6 +57,9 @@ def test_methods_are_listed_and_any_two_can_be_shown(browser, cli, world):
         f"{figure['score'] / figure['prior']:.2f} \N{MULTIPLICATION SIGN} prior · best {figure['best']:.3f}"
     )
 
+    share = page.locator("#methods tbody tr").nth(2).locator("td").nth(1).text_content()
+    assert share.startswith(f"{rows[2]['range_share']['score']:.3f}±")
+
     shown = page.locator("[data-measure=frequency] .value strong")
     firsts = [f"{row['frequency']['seeds'][0]:.3f}" for row in rows]
     assert shown.all_text_contents() == [firsts[np.argmax([row["frequency"]["score"] for row in rows])]]

@@ -7,7 +7,7 @@ import click
 
 from locsem.cli._terminal import print_table, printable
 
-_BARNARD = ("annotation", "range", "frequency")
+_BARNARD = {"annotation": "annotation", "range_share": "range share", "frequency": "frequency"}
 
 
 def print_outcome(outcome: dict[str, Any]) -> None:
@@ -22,7 +22,7 @@ def print_outcome(outcome: dict[str, Any]) -> None:
     for (features, backbone, regions), group in groups:
         rows = list(group)
         click.echo(printable(f"Features: {backbone or features}. Regions: {regions}.").join(("\n", "\n")))
-        header = [title for measure in _BARNARD for title in (measure, "x prior", "best")]
+        header = [title for name in _BARNARD.values() for title in (name, "x prior", "best")]
         print_table(
             ["method", *header],
             (
@@ -53,4 +53,4 @@ def _mean(figure: dict[str, Any]) -> str:
 
 def _beside(figure: dict[str, Any]) -> tuple[str, str, str]:
     ratio = f"{figure['score'] / figure['prior']:.2f}" if figure["prior"] else "-"
-    return _mean(figure), ratio, f"{figure['best']:.3f}"
+    return _mean(figure), ratio, "-" if figure["best"] is None else f"{figure['best']:.3f}"

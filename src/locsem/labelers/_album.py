@@ -8,6 +8,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
+from numpy.typing import NDArray
+
 from locsem._errors import InputError, some
 from locsem._files import StrPath
 from locsem.formats._keywords import Keywords, keywords_from_mapping, read_keywords
@@ -17,8 +19,8 @@ from locsem.jobs._pairing import pair_up
 from locsem.labelers._workshop import Workshop
 from locsem.mil._base import check_count
 from locsem.vision._cache import Cache
-from locsem.vision._describe import Described, Recipe, describe
-from locsem.vision._photos import BadPhoto, list_photos
+from locsem.vision._describe import Described, Recipe, describe, number_regions
+from locsem.vision._photos import BadPhoto, list_photos, resize_map
 
 Output = TypeVar("Output")
 KeywordSource = StrPath | Mapping[str, Iterable[str]]
@@ -90,7 +92,14 @@ def each_described(
                 faults.append(fault)
     if faults:
         more = [f"and {len(faults) - 20} more"] if len(faults) > 20 else []
-        raise InputError("\n".join(sorted(faults)[:20] + more))
+        raise InputError(*sorted(faults)[:20], *more)
+
+
+def full_size_regions(shot: Shot, seen: Described) -> NDArray[Any]:
+    """A map of the user's is read again, as its small copy has lost the fine edges."""
+    if shot.own_map is None or seen.regions.shape == seen.photo_shape:
+        return resize_map(seen.regions, seen.photo_shape)
+    return number_regions(read_map(shot.own_map))
 
 
 def _use(

@@ -30,6 +30,9 @@ class Labeler(BaseEstimator):
     vocabulary_: tuple[str, ...]
     state_: dict[str, NDArray[Any]]
 
+    def _check_options(self) -> None:
+        check_count("random_state", getattr(self, "random_state", 0), 0)
+
     def _learn(self, corpus: Corpus, workshop: Workshop) -> Arrays:
         raise NotImplementedError
 
@@ -42,6 +45,7 @@ class Labeler(BaseEstimator):
         return self._fit_in(Workshop(jobs=getattr(self, "n_jobs", 1)), bags, words)
 
     def _fit_in(self, workshop: Workshop, bags: BagsLike, words: WordSets) -> Self:
+        self._check_options()
         arrays = check_bags(bags)
         vocabulary, matrix = index_words(words, len(arrays))
         centre, spread = centre_and_spread(arrays)

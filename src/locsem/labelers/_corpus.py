@@ -73,6 +73,8 @@ def check_bags(bags: BagsLike, features: int | None = None) -> list[NDArray[Any]
 
 def index_words(word_sets: WordSets, bags: int) -> tuple[tuple[str, ...], csr_array]:
     """The vocabulary in alphabetical order, and the matrix of which bag has which word."""
+    if not isinstance(word_sets, Iterable) or isinstance(word_sets, str | Mapping):
+        raise InputError(f"words is {word_sets!r:.80}; give a list with a set of words for each bag")
     sets = []
     for index, words in enumerate(word_sets):
         listed = list(words) if isinstance(words, Iterable) and not isinstance(words, str) else [None]

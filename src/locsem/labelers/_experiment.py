@@ -1,12 +1,15 @@
 """Trains several methods over several seeds, and scores them on the same photos and regions."""
 
 import math
+import os
+import re
 import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
 from copy import copy
 from dataclasses import replace
+from functools import partial
 from statistics import fmean
 from typing import Any, NamedTuple
 
@@ -19,24 +22,38 @@ from locsem.jobs._pairing import pair_up
 from locsem.jobs._plan import Files, make_plan
 from locsem.jobs._sources import MapReader
 from locsem.jobs._worker import ids_of
-from locsem.labelers._album import Shot, each_described, keywords_of, list_shots, training_words, with_maps
+from locsem.labelers._album import (
+    Shot,
+    each_described,
+    full_size_regions,
+    keywords_of,
+    list_shots,
+    training_words,
+    with_maps,
+)
+from locsem.labelers._arguments import check_arguments
 from locsem.labelers._base import Labeler, commonest_first, label_regions
 from locsem.labelers._corpus import Singles
 from locsem.labelers._experiment_file import Design, Run, read_design
 from locsem.labelers._labeling import Labeling
 from locsem.labelers._methods import make_labeler
 from locsem.labelers._outcome import Figure, Outcome, Row, Sample
-from locsem.labelers._train import bags_of, fit_key, word_classes
+from locsem.labelers._train import bags_of, fit_key
+from locsem.labelers._word_classes import word_classes
 from locsem.labelers._workshop import Checkpoints, Progress, Workshop, silent
 from locsem.scoring._annotation import score_annotations
 from locsem.scoring._evaluator import Evaluator
 from locsem.scoring._segmentation import Segmentation
+from locsem.scoring._semantic import Range
 from locsem.scoring._setup import make_setup
 from locsem.vision._cache import Cache, hash_arrays
-from locsem.vision._describe import OWN_MAPS, Described, Recipe
-from locsem.vision._photos import resize_map
+from locsem.vision._describe import OWN_MAPS, Described, Recipe, hash_pixels
+from locsem.vision._photos import BadPhoto
 
 Scores = dict[str, tuple[float, float]]  # each measure's score, and the best possible
+
+# Notes quote the names in a file of keywords, which may be whole paths.
+_FOLDERS = re.compile(r"""(?<![^\s('"])(?:[A-Za-z]:|file:)?[/\\][^,]*[/\\]""")
 
 
 class _Fit(NamedTuple):
@@ -56,12 +73,14 @@ def run_experiment(
     progress: Progress = silent,
 ) -> Outcome:
     """What `locsem experiment` does. Fits are kept in the cache until the end, so a stopped run resumes."""
+    check_arguments(path=path, data=data, split=split, cache=cache, jobs=jobs, progress=progress)
     design = read_design(path, data, split)
     trial = _Trial(design, Cache.at(cache), Workshop(jobs, scheduler, progress))
     rows = [row for recipe, runs in design.runs.items() for row in trial.rows(recipe, runs)]
     trial.checkpoints.clear()
     settings = design.settings.to_dict() | {"words_per_image": 5, "commonest": None} | design.annotation
-    notes = trial.notes + ["Resumed from an interrupted run"] * trial.checkpoints.resumed
+    notes = [_FOLDERS.sub("", note) for note in trial.notes]
+    notes += ["Resumed from an interrupted run"] * trial.checkpoints.resumed
     sizes = len(trial.taught), len(trial.judged)
     return Outcome(
         design.title, split, *sizes, trial.vocabulary, design.seeds, settings, notes, rows, trial.samples
@@ -84,8 +103,7 @@ class _Trial:
             self.notes.append(
                 f"Scored photos with no keywords, left out of annotation: {len(bare)} ({some(bare, 3)})"
             )
-        taught = {shot.path.resolve() for shot in self.taught}
-        if both := [shot.name for shot in self.judged if shot.path.resolve() in taught]:
+        if both := self._also_trained_on():
             self.notes.append(f"Scored photos that are also trained on: {len(both)} ({some(both, 3)})")
         assert design.judged.truth
         self.plan = make_plan(
@@ -94,6 +112,25 @@ class _Trial:
         self.classes = word_classes(self.words.values(), self.plan.setup.classes)
         self.truth = self._paired_truth()
         self.samples: list[Sample] = []
+
+    def _also_trained_on(self) -> list[str]:
+        shots = [*self.taught, *self.judged]
+        with closing(
+            self.workshop.map("Photos", partial(_picture, self.cache), shots, len(shots))
+        ) as results:
+            pictures = dict(results)
+        taught = {pictures[shot] for shot in self.taught} - {None}
+        return [shot.name for shot in self.judged if pictures[shot] in taught]
+
+    def _backbone_name(self, recipe: Recipe) -> str | None:
+        """A folder goes by its last name, with the start of its hash if other weights share that."""
+        if not recipe.backbone or not os.path.isabs(recipe.backbone):
+            return recipe.backbone
+        name = os.path.basename(recipe.backbone)
+        alike = {
+            other.weights for other in self.design.runs if os.path.basename(other.backbone or "") == name
+        }
+        return name if len(alike) == 1 else f"{name} {recipe.weights!s:.8}"
 
     def _paired_truth(self) -> dict[str, Found]:
         source = self.plan.truth
@@ -114,7 +151,7 @@ class _Trial:
         judged = with_maps(self.judged, self.design.judged.maps if own else None)
         # The scored photos come first, so that a bad one is named before any time goes into fits.
         with closing(each_described(judged, recipe, self.cache, self.workshop, _compact)) as results:
-            seen = {shot.name: described for shot, described in results}
+            seen = dict(results)
         bags = bags_of(taught, recipe, self.cache, self.workshop)
         digest, prior = hash_arrays(*bags), None
         for run in runs:
@@ -144,7 +181,7 @@ class _Trial:
                     run.options,
                     recipe.features,
                     recipe.regions,
-                    recipe.backbone,
+                    self._backbone_name(recipe),
                     **figures,
                     seconds=seconds,
                     cpu_seconds=cpu_seconds if self.workshop.scheduler is None else math.nan,
@@ -165,14 +202,15 @@ class _Trial:
         self.checkpoints.save(part, labeler.state_ | {"times": np.array(times)})
         return _Fit(labeler, *times)
 
-    def _score(self, labeler: Labeler, seen: dict[str, Described]) -> tuple[Scores, Sample]:
+    def _score(self, labeler: Labeler, seen: dict[Shot, Described]) -> tuple[Scores, Sample]:
         evaluator = Evaluator._from(
             make_setup(self.plan.setup.classes, self.classes, self.design.settings, None), {}
         )
         reader, ranked = MapReader(self.plan.truth.reading), {}
         keeps_regions = self.design.settings.regions == "ids"
         labeling = Labeling(self.plan.truth, self.truth, keeps_regions=keeps_regions)
-        for name, described in seen.items():
+        for shot, described in seen.items():
+            name = shot.name
             truth = reader.read(self.plan.truth.item(self.truth[name]))
             if ids_of(truth).shape != described.photo_shape:
                 raise InputError(
@@ -180,8 +218,8 @@ class _Trial:
                     f"EXIF says, has {described.photo_shape}; make them the same size"
                 )
             word_of, ranked[name] = label_regions(labeler, described.features)
-            labeling.said[name] = described.regions, word_of
-            regions = resize_map(described.regions, described.photo_shape)
+            labeling.said[name] = shot, described, word_of
+            regions = full_size_regions(shot, described)
             # Keeping the regions apart costs time, and only some options look at them.
             if keeps_regions:
                 evaluator.add(name, truth, Segmentation(regions, categories=word_of.tolist()))
@@ -192,6 +230,7 @@ class _Trial:
         scores = {
             "annotation": (annotation.score, annotation.best),
             "range": (result.range.score, result.range.best),
+            "range_share": (result.range.share, _best_share(result.range)),
             "frequency": (result.frequency.score, result.frequency.best),
             "miou": (result.miou.score, math.nan),
             "precision": (annotation.precision, math.nan),
@@ -199,6 +238,20 @@ class _Trial:
             "coverage": (result.coverage, math.nan),
         }
         return scores, (result, labeling)
+
+
+def _best_share(found: Range) -> float:
+    if found.relative:
+        return found.share / found.relative
+    return math.nan if found.best else 0.0
+
+
+def _picture(cache: Cache, shot: Shot) -> tuple[Shot, str | None]:
+    try:
+        return shot, hash_pixels(shot.path, cache)
+    except BadPhoto:
+        # It is named with the others, when the features are made.
+        return shot, None
 
 
 def _compact(shot: Shot, seen: Described) -> Described:

@@ -1,5 +1,7 @@
 """The TOML file that describes an experiment."""
 
+import os
+import re
 import tomllib
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,6 +18,9 @@ from locsem.vision._describe import Recipe
 
 _SPLITS = ("train", "val", "test")
 _MOST_SEEDS = 1000
+# tomllib's time and memory grow with the square of a dotted key's parts.
+_DEEP_KEY = re.compile(r"""(?:\.\s*[\w'"-]+\s*){100}""")
+_TOO_DEEP = "has lists or tables nested too deeply; an experiment needs only a few levels"
 _TOP = {
     "title": str,
     "classes": str,
@@ -62,15 +67,22 @@ class Design(NamedTuple):
 
 def read_design(path: StrPath, data: StrPath | None, split: str) -> Design:
     """Paths in the file start from `data`, or else from the file's folder."""
-    text = read_text(path)
+    text, root = read_text(path), Path(data or Path(path).parent).absolute()
     try:
-        return _design(
-            tomllib.loads(text), Path(data or Path(path).parent).absolute(), split, Path(path).stem
-        )
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path}: is not valid TOML: {error}") from None
+        return _design(_parsed(text), root, split, Path(path).stem)
+    except RecursionError:
+        raise InputError(f"{path}: {_TOO_DEEP}") from None
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
+
+
+def _parsed(text: str) -> dict[str, Any]:
+    if _DEEP_KEY.search(text):
+        raise InputError(_TOO_DEEP)
+    try:
+        return tomllib.loads(text)
+    except ValueError as error:
+        raise InputError(f"is not valid TOML: {error}") from None
 
 
 def _design(top: dict[str, Any], root: Path, split: str, stem: str) -> Design:
@@ -115,7 +127,7 @@ def _check(where: str, table: Any, kinds: dict[str, Any], needed: tuple[str, ...
 def _split(name: str, table: dict[str, str], root: Path, needed: tuple[str, ...]) -> Split:
     _check(f"[{name}]", table, _SPLIT, needed)
     for key, value in table.items():
-        if not (root / value).exists():
+        if not os.path.exists(root / value):
             raise InputError(
                 f"{key} in [{name}] is {root / value}, which does not exist; mend it, or give --data"
             )
@@ -140,7 +152,7 @@ def _runs(tables: list[Any], root: Path, has_maps: bool) -> dict[Recipe, list[Ru
         _check("[[runs]]", table, _RUN, ("methods",))
         table |= {key: _lower(table[key]) for key in table.keys() - {"backbone", "options"}}
         regions, backbone, options = table.get("regions"), table.get("backbone"), table.get("options", {})
-        if backbone and (root / backbone).is_dir():
+        if backbone and os.path.isdir(root / backbone):
             backbone = str(root / backbone)
         if "variant" in options:
             raise InputError('options has a variant; write it like variants = ["soft"] in [[runs]]')

@@ -55,11 +55,17 @@ class Joint(Labeler):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def _learn(self, corpus: Corpus, workshop: Workshop) -> Arrays:
-        alpha, hidden = check_number("alpha", self.alpha, 1e-6, 1e6), check_count("hidden", self.hidden, 0)
-        smoothing, features = check_number("smoothing", self.smoothing, 0, 1), corpus.x.shape[1]
+    def _check_options(self) -> None:
+        super()._check_options()
+        check_number("alpha", self.alpha, 1e-6, 1e6)
+        check_count("hidden", self.hidden, 0)
+        check_number("smoothing", self.smoothing, 0, 1)
         if not isinstance(self.abstain, bool | np.bool_):
             raise InputError(f"abstain is {self.abstain!r}; give true or false")
+
+    def _learn(self, corpus: Corpus, workshop: Workshop) -> Arrays:
+        alpha, hidden, smoothing = float(self.alpha), int(self.hidden), float(self.smoothing)
+        features = corpus.x.shape[1]
         for bag in map(corpus.bag, range(len(corpus))):
             bag[:] = _smoothed(bag, smoothing)
         targets = _balanced(share_out(corpus, self.random_state, workshop), corpus)

@@ -6,7 +6,7 @@ from typing import Any
 from locsem._errors import InputError
 from locsem.labelers._base import Labeler
 from locsem.labelers._joint import Joint
-from locsem.labelers._per_word import CLASSIFIERS, PerWord, check_variant
+from locsem.labelers._per_word import CLASSIFIERS, PerWord
 from locsem.labelers._prior import Prior
 from locsem.labelers._spwdd import SPWDD
 from locsem.labelers._translation import Correspondence, Dependent
@@ -45,12 +45,12 @@ def make_labeler(method: str, recipe: Recipe, options: Mapping[str, Any], seed: 
         known = ", ".join(sorted(own | theirs)) or "none"
         raise InputError(f"the method {method} has no option {strays[0]!r}; its options are: {known}")
     chosen = _TUNED.get((method, recipe.features), {}) | dict(options)
-    check_variant(chosen.get("variant", "soft"))
     labeler.set_params(**{name: value for name, value in chosen.items() if name in own})
     if theirs:
         labeler.set_params(classifier_params={name: chosen[name] for name in chosen if name in theirs})
     if "random_state" in labeler.get_params(deep=False):
         labeler.set_params(random_state=seed)
+    labeler._check_options()
     return labeler
 
 

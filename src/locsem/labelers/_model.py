@@ -1,21 +1,31 @@
 """A trained labeler with the recipe for its regions and features, and its file."""
 
-import os
-import sys
+from collections.abc import Iterable
 from dataclasses import asdict, replace
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from locsem._archive import read_archive, write_archive
+from locsem._archive import check_archive_output, open_archive, write_archive
 from locsem._errors import InputError
 from locsem._files import StrPath
 from locsem.labelers._album import list_shots, with_maps
+from locsem.labelers._arguments import check_arguments
 from locsem.labelers._base import Labeler, commonest_first
 from locsem.labelers._methods import blank_labeler
+from locsem.labelers._model_checks import (
+    array_names,
+    check_arrays,
+    check_parameters,
+    check_recipe,
+    check_vocabulary,
+)
 from locsem.labelers._predictions import write_predictions
 from locsem.labelers._workshop import Progress, Workshop, silent
 from locsem.lexicon._classes import Classes, classes_from_json, classes_to_json
+from locsem.vision._backbones import find_backbone, remember_backbone, without_path
 from locsem.vision._cache import Cache
 from locsem.vision._describe import OWN_MAPS, Recipe
 
@@ -31,6 +41,7 @@ class Model:
     def __init__(self, method: str, labeler: Labeler, recipe: Recipe, classes: Classes) -> None:
         self.method, self.labeler, self.classes = method, labeler, classes
         self._recipe = recipe
+        self._folder = Path()  # that its file is in
         self.notes: list[str] = []
 
     @property
@@ -61,26 +72,22 @@ class Model:
         progress: Progress = silent,
     ) -> dict[str, dict[str, float]]:
         """What `locsem predict` does. Gives each photo's words and their weights, heaviest first."""
+        check_arguments(photos=photos, out=out, overlays=overlays, maps=maps, backbone=backbone)
+        check_arguments(cache=cache, jobs=jobs, progress=progress)
         if (maps is None) == (self.regions == OWN_MAPS):
             fix = "give --maps FOLDER" if maps is None else "leave out --maps"
             made_by = "maps of your own" if maps is None else self.regions
             raise InputError(f"the model was trained on regions from {made_by}; {fix}")
-        shots, recipe = with_maps(list_shots(photos), maps), self._with_backbone(backbone)
+        shots, store = with_maps(list_shots(photos), maps), Cache.at(cache)
+        recipe = self._with_backbone(backbone or find_backbone(self._recipe, store, self._folder))
+        remember_backbone(recipe, store)
         workshop = Workshop(jobs, scheduler, progress)
         return write_predictions(
-            self.labeler,
-            self.classes,
-            recipe,
-            shots,
-            out,
-            overlays,
-            [photos, maps],
-            Cache.at(cache),
-            workshop,
+            self.labeler, self.classes, recipe, shots, out, overlays, [photos, maps], store, workshop
         )
 
     def _with_backbone(self, backbone: str | None) -> Recipe:
-        recipe = Recipe.of(self.regions, self.features, backbone or self._recipe.backbone)
+        recipe = Recipe.of(self.regions, self.features, backbone)
         if recipe != replace(self._recipe, backbone=recipe.backbone):
             raise InputError(
                 f"the backbone {recipe.backbone} has other files than {self._recipe.backbone} had when the "
@@ -89,11 +96,13 @@ class Model:
         return recipe
 
     def save(self, path: StrPath) -> None:
+        """Replaces an earlier model, and no other file."""
+        check_model_output(path)
         parameters = self.labeler.get_params(deep=False)
         content = {
             "method": self.method,
             "parameters": {name: _plain(value) for name, value in parameters.items() if name != "n_jobs"},
-            "recipe": asdict(self._recipe),
+            "recipe": asdict(without_path(self._recipe)),
             "vocabulary": self.labeler.vocabulary_,
             "classes": classes_to_json(self.classes),
             "wordnet": self.classes._wordnet.version,
@@ -102,17 +111,32 @@ class Model:
 
     @classmethod
     def load(cls, path: StrPath) -> Self:
-        _, content, arrays = read_archive(path, _KIND, FORMAT_VERSION)
+        check_arguments(path=path)
+        with open_archive(path, _KIND, FORMAT_VERSION) as archive:
+            content, needed = archive.content, array_names(archive.content)
+            arrays = {name: archive.array(name) for name in archive.names if name in needed}
         try:
-            labeler = blank_labeler(content["method"]).set_params(**content["parameters"])
-            labeler.vocabulary_, labeler.state_ = tuple(content["vocabulary"]), arrays
-            classes = classes_from_json(content["classes"], content["wordnet"])
-            weights = labeler.predict_proba([arrays["centre"][None]])[0]
-            if not (np.isfinite(weights).all() and weights.size == len(classes) == len(labeler.vocabulary_)):
-                raise ValueError("its arrays do not fit its vocabulary")
-            return cls(content["method"], labeler, Recipe(**content["recipe"]), classes)
-        except (LookupError, TypeError, ValueError) as error:
-            raise InputError(f"{path}: is a damaged model ({error}); train it again") from error
+            model = cls._checked(content, arrays)
+        except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+            fault = f"it lacks {error}" if isinstance(error, KeyError) else error
+            raise InputError(f"{path}: is a damaged model ({fault}); train it again") from error
+        model._folder = Path(path).absolute().parent
+        return model
+
+    @classmethod
+    def _checked(cls, content: dict[str, Any], arrays: dict[str, NDArray[Any]]) -> Self:
+        method, words, recipe = content["method"], content["vocabulary"], Recipe(**content["recipe"])
+        labeler, classes = blank_labeler(method), classes_from_json(content["classes"], content["wordnet"])
+        check_parameters(method, labeler, content["parameters"])
+        check_recipe(recipe)
+        check_vocabulary(words, classes)
+        check_arrays(method, recipe.features, len(words), arrays)
+        labeler.vocabulary_, labeler.state_ = tuple(words), arrays
+        with np.errstate(all="ignore"):
+            typical = arrays["centre"] + np.outer([0, 1, -1], arrays["spread"])
+            if not np.isfinite(labeler.predict_proba([typical])[0]).all():
+                raise ValueError("its numbers are too large to compute with")
+        return cls(method, labeler, recipe, classes)
 
     def __repr__(self) -> str:
         return (
@@ -120,15 +144,9 @@ class Model:
         )
 
 
-def check_replaceable(path: StrPath) -> None:
-    """Workbooks, saved runs and archives of photos are zip files too."""
-    if os.path.exists(path) and os.path.getsize(path):
-        try:
-            read_archive(path, _KIND, sys.maxsize)
-        except InputError:
-            raise InputError(
-                f"{path}: exists and is no model; delete it, or give --out another name"
-            ) from None
+def check_model_output(path: StrPath, inputs: Iterable[object] = ()) -> None:
+    check_arguments(path=path)
+    check_archive_output(path, _KIND, inputs)
 
 
 def _plain(value: Any) -> Any:

@@ -2,7 +2,7 @@
 
 import math
 import statistics
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any
 
 from locsem._version import __version__
@@ -42,6 +42,7 @@ class Row:
     backbone: str | None
     annotation: Figure
     range: Figure
+    range_share: Figure
     frequency: Figure
     miou: Figure
     precision: Figure
@@ -74,8 +75,8 @@ class Outcome:
     def to_dict(self) -> dict[str, Any]:
         """Everything as plain data that `json` can write, with None for NaN."""
         rows = [{"name": row.name, **without_nan(asdict(row))} for row in self.rows]
-        for row in rows:
-            row["miou"]["seeds"] = [None if math.isnan(score) else score for score in row["miou"]["seeds"]]
+        for figure in (row[part.name] for row in rows for part in fields(Row) if part.type is Figure):
+            figure["seeds"] = [None if math.isnan(score) else score for score in figure["seeds"]]
         plain = asdict(replace(self, _samples=[]))
         del plain["_samples"]
         return plain | {"rows": rows, "versions": {"locsem": __version__}}

@@ -1,5 +1,6 @@
 """One multiple-instance classifier for each word (Barnard et al., section 4.2)."""
 
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
@@ -63,9 +64,15 @@ class PerWord(Labeler):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def _learn(self, corpus: Corpus, workshop: Workshop) -> Arrays:
+    def _check_options(self) -> None:
+        super()._check_options()
         check_variant(self.variant)
-        count, classifier = check_count("max_bags", self.max_bags), self._classifier(corpus.x.shape[1])
+        check_count("max_bags", self.max_bags)
+        if not isinstance(self.classifier_params, Mapping | None):
+            raise InputError(f"classifier_params is {self.classifier_params!r:.80}; give a dict")
+
+    def _learn(self, corpus: Corpus, workshop: Workshop) -> Arrays:
+        count, classifier = int(self.max_bags), self._classifier(corpus.x.shape[1])
 
         def sample(word: int) -> Sample:
             return sample_bags(corpus, word, count, generator(self.random_state, word), top_up=True)
@@ -87,6 +94,9 @@ class PerWord(Labeler):
                 f"classifier is {self.classifier!r}; give one of {', '.join(CLASSIFIERS)}, "
                 "or an ASVM, MiSVM, WitnessSVM, DiverseDensity or EMDD"
             )
+        if strays := [name for name in self.classifier_params or () if name not in classifier.get_params()]:
+            known = ", ".join(classifier.get_params())
+            raise InputError(f"classifier_params has {strays[0]!r}; the classifier's parameters are {known}")
         classifier.set_params(**(self.classifier_params or {}))
         if getattr(classifier, "kernel", None) == "precomputed":
             raise InputError("a precomputed kernel cannot label new regions; use 'rbf' or 'linear'")
@@ -101,7 +111,7 @@ class PerWord(Labeler):
 
 
 def check_variant(variant: str) -> str:
-    if variant not in VARIANTS:
+    if not isinstance(variant, str) or variant not in VARIANTS:
         raise InputError(f"variant is {variant!r}; choose one of {', '.join(VARIANTS)}")
     return variant
 

@@ -44,11 +44,15 @@ class SPWDD(Labeler):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
+    def _check_options(self) -> None:
+        super()._check_options()
+        check_count("max_features", self.max_features)
+
     def _learn(self, corpus: Corpus, workshop: Workshop) -> Arrays:
         def sample(word: int) -> Sample:
             return sample_bags(corpus, word, _BAGS, generator(self.random_state, word), top_up=False)
 
-        learn = partial(_learn_representative, check_count("max_features", self.max_features))
+        learn = partial(_learn_representative, int(self.max_features))
         learned = workshop.each_word(corpus.words.shape[1], sample, learn)
         return {**stack_detectors(learned, corpus.x), "bags": np.array(len(corpus))}
 

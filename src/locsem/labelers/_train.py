@@ -1,6 +1,6 @@
 """From photos and keywords to a model."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import closing
 from dataclasses import replace
 from typing import Any
@@ -10,15 +10,16 @@ from locsem._files import StrPath
 from locsem._version import __version__
 from locsem.jobs._tables import given_table
 from locsem.labelers._album import KeywordSource, Shot, each_described, list_shots, training_words, with_maps
+from locsem.labelers._arguments import check_arguments
 from locsem.labelers._base import Labeler
 from locsem.labelers._corpus import Singles
 from locsem.labelers._methods import DEFAULT_METHOD, default_regions, make_labeler
 from locsem.labelers._model import Model
+from locsem.labelers._word_classes import word_classes
 from locsem.labelers._workshop import Checkpoints, Progress, Workshop, silent
-from locsem.lexicon._classes import Classes
-from locsem.lexicon._entries import make_entry
-from locsem.lexicon._labels import spelling_of
 from locsem.lexicon._wordnet import BUNDLED_VERSION, load_wordnet
+from locsem.mil._base import check_count
+from locsem.vision._backbones import remember_backbone
 from locsem.vision._cache import Cache, hash_arrays, hash_json
 from locsem.vision._describe import OWN_MAPS, Described, Recipe
 
@@ -46,11 +47,15 @@ def train(
     `options` are the method's parameters. The model's `notes` say what was dropped or skipped.
     `progress(stage)` gives a context manager, which yields a function that takes `done` and `total`.
     """
+    check_arguments(photos=photos, keywords=keywords, method=method, features=features, regions=regions)
+    check_arguments(maps=maps, backbone=backbone, classes=classes, options=options)
+    check_arguments(cache=cache, jobs=jobs, progress=progress)
+    seed = check_count("seed", seed, 0)
     recipe = choose_recipe(method, features, regions, maps is not None, backbone)
     labeler = make_labeler(method, recipe, options or {}, seed)
     shots = list_shots(photos)
     words, notes = training_words(shots, keywords, min_count)
-    table = word_classes(words.values(), given_table(classes, None, load_wordnet(BUNDLED_VERSION)))
+    table = word_classes(words.values(), given_table(classes, None, load_wordnet(BUNDLED_VERSION), notes))
     shots = with_maps([shot for shot in shots if shot.name in words], maps)
 
     store, workshop = Cache.at(cache), Workshop(jobs, scheduler, progress)
@@ -58,6 +63,7 @@ def train(
     checkpoints = Checkpoints(store, fit_key(labeler, hash_arrays(*bags), word_sets))
     labeler._fit_in(replace(workshop, checkpoints=checkpoints), bags, word_sets)
     checkpoints.clear()
+    remember_backbone(recipe, store)
     model = Model(method, labeler, recipe, table)
     model.notes = notes + ["Resumed from an interrupted run"] * checkpoints.resumed
     return model
@@ -72,25 +78,6 @@ def choose_recipe(
     return Recipe.of(
         OWN_MAPS if has_maps else regions or default_regions(method, features), features, backbone
     )
-
-
-def word_classes(word_sets: Iterable[Iterable[str]], senses: Classes | None) -> Classes:
-    """Ids from 1 in the order of a labeler's vocabulary. A word that names a class of `senses` means it."""
-    wordnet = load_wordnet(BUNDLED_VERSION) if senses is None else senses._wordnet
-    meanings: dict[str, set[tuple[str, ...]]] = {}
-    for key, entry in () if senses is None else senses._entries.items():
-        if senses is not None and key not in senses.ignore:
-            meanings.setdefault(spelling_of(entry.title), set()).add(entry.labels)
-    words, labels = dict(enumerate(sorted(set[str]().union(*word_sets)), 1)), {}
-    for key, word in words.items():
-        found = meanings.get(spelling_of(word), set())
-        # A name that two classes share stays a plain word, which may be either.
-        labels[key] = list(min(found)) if len(found) == 1 else [word]
-        try:
-            make_entry(labels[key], word, wordnet)
-        except InputError as error:
-            raise InputError(f"the keyword {word!r:.60}: {error}") from None
-    return Classes(labels, names=words, ignore=[0], wordnet=wordnet.version)
 
 
 def bags_of(shots: list[Shot], recipe: Recipe, cache: Cache, workshop: Workshop) -> list[Singles]:

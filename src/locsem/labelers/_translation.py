@@ -63,17 +63,22 @@ class _Translation(Labeler):
         """`table` is P(word | factor); `most` is the most regions, and the most words, in an image."""
         raise NotImplementedError
 
-    def _learn(self, corpus: Corpus, workshop: Workshop) -> Arrays:
-        steps = check_count("iterations", self.iterations)
+    def _check_options(self) -> None:
+        super()._check_options()
+        check_count("iterations", self.iterations)
         check_number("variance_floor", self.variance_floor, 1e-3, 1e3)
+        if self.factors is not None:
+            check_count("factors", self.factors)
+
+    def _learn(self, corpus: Corpus, workshop: Workshop) -> Arrays:
         return workshop.iterate(
-            steps, partial(self._start, corpus), partial(self._step, corpus, workshop.jobs)
+            int(self.iterations), partial(self._start, corpus), partial(self._step, corpus, workshop.jobs)
         )
 
     def _start(self, corpus: Corpus) -> Arrays:
         regions = len(corpus.x)
         usual = min(max(regions // _REGIONS_PER_FACTOR, corpus.words.shape[1]), _MOST_FACTORS)
-        factors = min(usual if self.factors is None else check_count("factors", self.factors), regions)
+        factors = min(usual if self.factors is None else int(self.factors), regions)
         rows = generator(self.random_state).choice(regions, factors, replace=False)
         counts = corpus.words.sum(axis=0)
         return {

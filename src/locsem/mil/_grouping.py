@@ -1,5 +1,6 @@
 """Bags from one matrix with a bag id for each row."""
 
+from collections.abc import Hashable
 from typing import Any
 
 from numpy.typing import ArrayLike, NDArray
@@ -16,7 +17,10 @@ def group_rows(
 
     The rows of a bag need not be adjacent. `y`, if given, repeats the bag's label on each of its rows.
     """
-    matrix = dense(x)
+    try:
+        matrix = dense(x)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"x is not a matrix ({error}); give its rows equal lengths") from error
     if matrix.ndim != 2 or not len(matrix):
         raise InputError(f"x has the shape {matrix.shape}; give it one row of features for each instance")
     ids = _one_for_each_row("bag_ids", bag_ids, len(matrix))
@@ -27,7 +31,12 @@ def group_rows(
 
 
 def _one_for_each_row(name: str, values: ArrayLike, rows: int) -> NDArray[Any]:
-    array = as_given(values)
+    try:
+        array = as_given(values)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} is not a list of single values; give one value a row") from error
     if array.shape not in ((rows,), (rows, 1), (1, rows)):
         raise InputError(f"{name} has the shape {array.shape}, but x has {rows} rows; give one value a row")
+    if array.dtype == object and (odd := [value for value in array.flat if not isinstance(value, Hashable)]):
+        raise InputError(f"{name} holds {odd[0]!r:.60}; give a number or a text for each row")
     return array.ravel()

@@ -43,8 +43,12 @@ def score_annotations(
     those of the `commonest` words (by default all) that some image has. A word never guessed has precision 0.
     """
     for name, count in (("words_per_image", words_per_image), ("commonest", commonest)):
-        if count is not None and not (isinstance(count, Integral) and count >= 1):
+        if (count is not None or name != "commonest") and not (isinstance(count, Integral) and count >= 1):
             raise InputError(f"{name} is {count!r}; give a whole number from 1 up")
+    for name, given in (("keywords", keywords), ("ranked", ranked)):
+        # A pandas Series will do.
+        if not hasattr(given, "items"):
+            raise InputError(f"{name} is {given!r:.80}; give a dict with a list of words for each image")
     known = _spellings("the vocabulary", vocabulary)
     truths = {image: _spellings(f"image {image!r}", words).keys() for image, words in keywords.items()}
     truths = {image: words for image, words in truths.items() if words}

@@ -31,9 +31,12 @@ class Cache:
         return cls(Path(folder or os.environ.get("LOCSEM_CACHE") or Path(home, "locsem")).absolute())
 
     def get(self, key: Sequence[object]) -> Arrays | None:
-        # A damaged entry is as good as none.
+        """A damaged entry is as good as none."""
+        path = self._path(key)
         with suppress(InputError):
-            return read_archive(self._path(key), _KIND, 1)[2]
+            _, content, arrays = read_archive(path, _KIND, 1)
+            if content == _seal(path, arrays):
+                return arrays
         return None
 
     def put(self, key: Sequence[object], arrays: Arrays) -> None:
@@ -44,7 +47,7 @@ class Cache:
             raise InputError(
                 f"{self.folder}: cannot hold the cache: {error.strerror}; name another folder with --cache"
             ) from error
-        write_archive(path, _KIND, 1, {}, arrays)
+        write_archive(path, _KIND, 1, _seal(path, arrays), arrays)
 
     def discard(self, key: Sequence[object]) -> None:
         with suppress(OSError):
@@ -61,6 +64,16 @@ class Cache:
     def _path(self, key: Sequence[object]) -> Path:
         digest = hash_json(key)
         return self.folder / str(key[0]) / digest[:2] / digest[2:40]
+
+
+def _seal(path: Path, arrays: Arrays) -> dict[str, str]:
+    """The zip's own checksums miss an array that is lost, and an entry under another's name."""
+    return {"sha256": hash_json([path.name, {name: hash_arrays(array) for name, array in arrays.items()}])}
+
+
+def hash_file(path: StrPath) -> str:
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def hash_json(value: object) -> str:

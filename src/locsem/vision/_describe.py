@@ -1,6 +1,7 @@
 """From a photo's file to its regions and their features, through the cache."""
 
-import hashlib
+import os
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 
 from locsem._errors import InputError
 from locsem.vision import _dinov2
-from locsem.vision._cache import Arrays, Cache, hash_arrays
+from locsem.vision._cache import Arrays, Cache, hash_arrays, hash_file
 from locsem.vision._paper_features import paper_features
 from locsem.vision._photos import BadPhoto, read_photo, resize_map, resize_photo, working_shape
 from locsem.vision._regions import REGION_METHODS, Regions, make_regions
@@ -43,8 +44,8 @@ class Recipe:
             if backbone is not None:
                 raise InputError("the paper's features use no backbone; leave it out, or choose dinov2")
             return cls(regions, features)
-        backbone = backbone or _dinov2.DEFAULT_BACKBONE
-        if Path(backbone).is_dir():
+        backbone = os.fspath(backbone or _dinov2.DEFAULT_BACKBONE)
+        if os.path.isdir(backbone):
             backbone = str(Path(backbone).absolute())
         return cls(regions, features, backbone, _dinov2.fingerprint(backbone))
 
@@ -58,8 +59,8 @@ class Described(NamedTuple):
 
 
 def describe(path: Path, recipe: Recipe, store: Cache, own_map: NDArray[Any] | None = None) -> Described:
-    """Every id in `own_map` is a region, unless it is too small to show at the working size."""
-    content = _hash_file(path)
+    """Every id in `own_map` is a region, even one that is too thin to show at the working size."""
+    content = _hash_photo(path)
     photo = cache(partial(read_photo, path))
     small = cache(lambda: resize_photo(photo(), working_shape(photo().shape)))
 
@@ -67,38 +68,72 @@ def describe(path: Path, recipe: Recipe, store: Cache, own_map: NDArray[Any] | N
         regions = make_regions(small(), recipe.regions)
         return {"regions": regions.astype(np.uint16), "photo_shape": np.array(photo().shape[:2])}
 
+    def features_of(regions: Regions) -> NDArray[np.float32]:
+        if recipe.backbone is None:
+            key = ("paper", _REVISION, content, hash_arrays(regions))
+            return store.fetch(key, lambda: {"features": paper_features(small(), regions)})["features"]
+        backbone, key = recipe.backbone, ("dinov2", _REVISION, content, str(recipe.weights))
+        patches = store.fetch(key, lambda: {"patches": _dinov2.patch_features(photo(), backbone)})["patches"]
+        return _dinov2.pool_patches(patches, regions)
+
     if own_map is None:
         made = store.fetch(("regions", _REVISION, content, recipe.regions), cut)
         regions, (height, width) = made["regions"].astype(np.int32), made["photo_shape"].tolist()
-    else:
-        regions, (height, width) = _numbered(own_map, photo().shape[:2], path), own_map.shape
+        return Described(regions, features_of(regions), (height, width))
 
-    if recipe.backbone is None:
-        key = ("paper", _REVISION, content, hash_arrays(regions))
-        features = store.fetch(key, lambda: {"features": paper_features(small(), regions)})["features"]
-    else:
-        backbone, key = recipe.backbone, ("dinov2", _REVISION, content, str(recipe.weights))
-        patches = store.fetch(key, lambda: {"patches": _dinov2.patch_features(photo(), backbone)})["patches"]
-        features = _dinov2.pool_patches(patches, regions)
-    return Described(regions, features, (height, width))
+    _check_shape(own_map, photo().shape[:2], path)
+    regions = number_regions(own_map)
+    if regions.max() > MAX_REGIONS:
+        raise BadPhoto(
+            f"{path}: its map has {regions.max()} regions; the limit is {MAX_REGIONS}, so join some"
+        )
+    rows: dict[int, NDArray[np.float32]] = {}
+    for view in _small_views(regions):
+        rows = dict(zip(np.unique(view).tolist(), features_of(number_regions(view)), strict=True)) | rows
+    features = np.array([rows[number] for number in sorted(rows)])
+    return Described(resize_map(regions, working_shape(regions.shape)), features, own_map.shape)
 
 
-def _hash_file(path: Path) -> str:
+def number_regions(ids: NDArray[Any]) -> Regions:
+    """From 1, in the order of the ids."""
+    return np.searchsorted(np.unique(ids), ids, side="right").astype(np.int32)
+
+
+def hash_pixels(path: Path, store: Cache) -> str:
+    """The same for one picture under any name, in any lossless format and with any metadata."""
+
+    def compute() -> Arrays:
+        return {"digest": np.frombuffer(bytes.fromhex(hash_arrays(read_photo(path))), np.uint8)}
+
+    return store.fetch(("pixels", _REVISION, _hash_photo(path)), compute)["digest"].tobytes().hex()
+
+
+def _hash_photo(path: Path) -> str:
     try:
-        with open(path, "rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+        return hash_file(path)
     except OSError as error:
         raise BadPhoto(f"{path}: cannot be read: {error.strerror}") from error
 
 
-def _numbered(own_map: NDArray[Any], shape: tuple[int, ...], path: Path) -> Regions:
+def _check_shape(own_map: NDArray[Any], shape: tuple[int, ...], path: Path) -> None:
     if own_map.shape != shape:
         raise BadPhoto(
             f"{path}: has height and width {shape} once upright, but its region map has {own_map.shape}; "
             "make them the same size"
         )
-    small = resize_map(own_map, working_shape(shape))
-    ids, numbers = np.unique(small, return_inverse=True)
-    if len(ids) > MAX_REGIONS:
-        raise BadPhoto(f"{path}: its map has {len(ids)} regions; the limit is {MAX_REGIONS}, so join some")
-    return (numbers.reshape(small.shape) + 1).astype(np.int32)
+
+
+def _small_views(regions: Regions) -> Iterator[Regions]:
+    """The map at the working size, then copies with lost regions drawn in, until each has shown."""
+    small = resize_map(regions, working_shape(regions.shape))
+    yield small
+    (height, width), is_lost = small.shape, np.ones(regions.max() + 1, np.bool_)
+    is_lost[small] = False
+    y, x = np.nonzero(is_lost[regions])
+    while len(y):
+        view = small.copy()
+        view[y * height // regions.shape[0], x * width // regions.shape[1]] = regions[y, x]
+        yield view
+        is_lost[view] = False
+        left = is_lost[regions[y, x]]
+        y, x = y[left], x[left]

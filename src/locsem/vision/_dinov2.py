@@ -1,6 +1,7 @@
 """DINOv2 patch features, and their means over regions."""
 
 import hashlib
+import os
 import threading
 from functools import lru_cache
 from pathlib import Path
@@ -45,9 +46,9 @@ def _is_whole(folder: Path) -> bool:
 
 
 def _folder(backbone: str) -> Path:
-    if Path(backbone).is_absolute() and not Path(backbone).is_dir():
+    if os.path.isabs(backbone) and not os.path.isdir(backbone):
         raise InputError(f"the backbone {backbone} is no folder; say where it is with --backbone")
-    folder = Path(backbone) if Path(backbone).is_dir() else _from_hub(backbone)
+    folder = Path(backbone) if os.path.isdir(backbone) else _from_hub(backbone)
     if not _is_whole(folder):
         raise InputError(
             f"the backbone {backbone} lacks config.json or a .safetensors file; give one with both"

@@ -17,7 +17,7 @@ PHOTO_SUFFIXES = (
     *(".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".gif"),
     *(".tif", ".tiff", ".webp", ".avif", ".ppm", ".pgm"),
 )
-_PHONE_SUFFIXES = (".heic", ".heif")  # which Pillow does not read
+PHONE_SUFFIXES = (".heic", ".heif")  # which Pillow does not read
 
 # Regions and the paper's features are found at no more than this size, which bounds their time.
 WORKING_SIDE = 512
@@ -33,9 +33,9 @@ def list_photos(folder: StrPath, *, thorough: bool = False) -> dict[str, Path]:
     `thorough` follows linked folders, and lists HEIC photos with no other copy, for reading to name them.
     """
     root = Path(folder)
-    if root.is_file():
+    if os.path.isfile(root):
         return {root.stem: root}
-    if not root.is_dir():
+    if not os.path.isdir(root):
         raise InputError(f"{folder}: there is no such folder of photos")
     photos: dict[str, Path] = {}
     unreadable: dict[str, Path] = {}
@@ -51,7 +51,7 @@ def list_photos(folder: StrPath, *, thorough: bool = False) -> dict[str, Path]:
                 name = path.relative_to(root).with_suffix("").as_posix()
                 if photos.setdefault(name, path) != path:
                     raise InputError(f"{photos[name]} and {path} are both the photo {name!r}; rename one")
-            elif thorough and path.suffix.lower() in _PHONE_SUFFIXES:
+            elif thorough and path.suffix.lower() in PHONE_SUFFIXES:
                 unreadable[path.relative_to(root).with_suffix("").as_posix()] = path
     photos = unreadable | photos
     if not photos:
@@ -65,7 +65,7 @@ def read_photo(path: StrPath) -> Photo:
         with Image.open(path) as stored:
             return _as_rgb(ImageOps.exif_transpose(stored))
     except (OSError, ValueError, SyntaxError, EOFError, Image.DecompressionBombError) as error:
-        fix = "export it as JPEG" if Path(path).suffix.lower() in _PHONE_SUFFIXES else "replace or remove it"
+        fix = "export it as JPEG" if Path(path).suffix.lower() in PHONE_SUFFIXES else "replace or remove it"
         raise BadPhoto(f"{path}: cannot be read as a photo ({error}); {fix}") from error
 
 

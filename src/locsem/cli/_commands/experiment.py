@@ -25,12 +25,13 @@ def command(file: str, as_json: bool, **flags: Any) -> None:
     """Train the methods in a TOML FILE over several seeds, and print the tables of Barnard and Yang."""
     from locsem.labelers import run_experiment
 
-    report = take_report(flags)
+    report = take_report(flags, [file])
     outcome = run_experiment(file, progress=progress_bar, **flags)
+    left_out = report.write_experiment(outcome) if report else []
     print_notes(outcome.notes, err=as_json)
     if as_json:
         print_json(outcome.to_dict())
     else:
         print_outcome(outcome.to_dict())
     if report:
-        announce(report, report.write_experiment(outcome))
+        announce(report, left_out)

@@ -4,7 +4,6 @@ from typing import Any
 import click
 
 from locsem._errors import InputError, some
-from locsem._files import check_writable
 from locsem.cli._learning import print_notes, work_flags
 from locsem.cli._terminal import progress_bar
 
@@ -52,10 +51,9 @@ def command(
     A run that was stopped carries on when it is started again.
     """
     from locsem.labelers import train
-    from locsem.labelers._model import check_replaceable
+    from locsem.labelers._model import check_model_output
 
-    check_writable(out)
-    check_replaceable(out)
+    check_model_output(out, [photos, keywords, flags["classes"], flags["maps"]])
     options = dict(map(_option, settings)) | ({"variant": variant} if variant else {})
     model = train(photos, keywords, options=options, progress=progress_bar, **flags)
     model.save(out)

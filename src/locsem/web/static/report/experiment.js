@@ -1,7 +1,7 @@
 // An experiment's tables, and the choice of the methods to show in full.
 
 import { asTyped, element } from "../page.js";
-import { badge, content, digitsFor, fixed, isKnown, muted, several } from "./content.js";
+import { badge, content, fixed, isKnown, muted, several } from "./content.js";
 import { track } from "./marks.js";
 import { Table } from "./table.js";
 
@@ -13,7 +13,6 @@ export function leader() {
 
 export function methods(onPick) {
   const { rows, seeds } = content.experiment;
-  const digits = (key) => (key === "range" ? digitsFor(Math.max(...rows.map((row) => row.range.best))) : 3);
   const clock = isKnown(rows[0].cpu_seconds) ? "cpu_seconds" : "seconds";
   const name = {
     title: "Method",
@@ -24,12 +23,12 @@ export function methods(onPick) {
   };
   const figure = (key, title, hint) => {
     const best = Math.max(...rows.map((row) => row[key].best ?? 0));
-    return { title, hint, kind: "number", value: (row) => row[key].score, cell: (row) => mean(row[key], digits(key), best, seeds.length > 1) };
+    return { title, hint, kind: "number", value: (row) => row[key].score, cell: (row) => mean(row[key], 3, best, seeds.length > 1) };
   };
   const columns = [
     name,
     figure("annotation", "Annotation", "The share of a photo's keywords that were guessed"),
-    figure("range", "Range"),
+    figure("range_share", "Range", "The share of what a perfect prediction would earn"),
     figure("frequency", "Frequency"),
     figure("precision", "Precision", "Of the words given to whole photos, averaged over words"),
     figure("recall", "Recall", "Of the photos' keywords, averaged over words"),

@@ -1,0 +1,34 @@
+"""Checks of the types that public functions take."""
+
+import os
+from collections.abc import Callable, Mapping
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from locsem._errors import InputError
+from locsem._files import check_path
+from locsem.lexicon._classes import Classes
+
+_PATHS = ("photos", "out", "path")
+_PATHS_OR_NONE = ("maps", "backbone", "cache", "data")
+_TYPES: dict[str, tuple[Any, str]] = {
+    "keywords": (str | os.PathLike | Mapping, "a file, or a dict from photos' names to their words"),
+    "classes": (str | os.PathLike | Classes | Mapping | list | tuple | None, "a preset, a file or Classes"),
+    "options": (Mapping | None, "a dict of the method's options"),
+    "overlays": (int | np.bool_ | None, "True or False"),
+    "jobs": (Integral | None, "a whole number, or leave it out"),
+    "progress": (Callable, "a function, or leave it out"),
+    "regions": (str | None, "a name"),
+    **dict.fromkeys(("method", "features", "split"), (str, "a name")),
+}
+
+
+def check_arguments(**arguments: Any) -> None:
+    for name, value in arguments.items():
+        if name in _TYPES and not isinstance(value, _TYPES[name][0]):
+            raise InputError(f"{name} is {value!r:.80}; give {_TYPES[name][1]}")
+        # An empty path for an option is the same as none.
+        if name in _PATHS or (name in _PATHS_OR_NONE and value is not None and str(value)):
+            check_path(name, value)
