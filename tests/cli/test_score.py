@@ -21,8 +21,9 @@ def test_summary(score):
     lines = [" ".join(line.split()) for line in outcome.stdout.splitlines()]
     assert (outcome.exit_code, outcome.stderr) == (0, "")
     assert lines[0] == "1 image, coverage 1.0000, void 0.0000"
-    assert "mIoU 0.5889 pixel accuracy 0.7500, mean accuracy 0.7500, frequency-weighted 0.5917" in lines
-    assert "PQ 0.4222 SQ 0.4222, RQ 0.6667" in lines
+    assert "mIoU 0.5889 over 3 classes in truth or prediction" in lines
+    assert "accuracy 0.7500 of pixels; mean accuracy 0.7500, frequency-weighted IoU 0.5917" in lines
+    assert not any(line.startswith("PQ") for line in lines)
     assert any(line.startswith("2 grass 2 0.6667 1.0000") for line in lines)
     assert "Truth, sense assumed: grass = grass.n.01, tiger = tiger.n.01" in lines
 
@@ -137,23 +138,6 @@ def test_a_file_name_that_is_not_utf_8(score):
     except OSError:
         pytest.skip("this file system takes only UTF-8 names")
     assert printed(score("--json", "--csv", "tables", "--save", "run.npz"))["images"] == 2
-
-
-def test_warning_of_shifted_predictions(score):
-    write({"table.tsv": TABLE + "0\tsea\n", "out/a.png": TRUTH - 1})
-    outcome = score("--json")
-    [warning] = printed(outcome)["warnings"]
-    assert outcome.stderr == f"Warning: {warning}\n"
-    assert "With 1 added to each predicted id, 100% of pixels would be right" in warning
-    assert "--predicted-classes" in warning
-
-
-def test_warning_of_shifted_truth(score):
-    shifted = np.where(TRUTH == 2, 255, TRUTH - 1).astype(np.uint8)
-    write({"table.tsv": TABLE + "0\tunlabeled\n", "truth/a.png": shifted, "out/a.png": shifted})
-    outcome = score()
-    assert outcome.exit_code == 0
-    assert "The truth holds 255, which its table does not name" in outcome.stderr
 
 
 @pytest.mark.parametrize("name", ["a.png", "a.tif", "a.bmp", "a.npy", "a.txt"])

@@ -100,8 +100,9 @@ def test_other_content_under_one_id_is_refused_and_changes_nothing(first, second
         *(
             ({name: value}, f"{name} is")
             for name, value in ALL_OPTIONS.items()
-            if name not in ("class_map", "unseen")
+            if name not in ("class_map", "unseen", "abstain")
         ),
+        ({"abstain": "excused"}, "abstain is"),
         ({"class_map": {1: 2}}, "class_map is"),
         ({"unseen": [1]}, "unseen is"),
         ({"similarity": np.eye(6)}, "similarity"),
@@ -323,9 +324,9 @@ def rewrite(run, name, change):
 
 def test_a_newer_version_is_refused_by_name(run):
     rewrite(
-        run, "locsem.json", lambda header: header | {"format_version": 2, "written_by": "9.1", "content": 0}
+        run, "locsem.json", lambda header: header | {"format_version": 99, "written_by": "9.1", "content": 0}
     )
-    with pytest.raises(InputError, match=r"our\.run: has format version 2, from locsem 9\.1.*upgrade"):
+    with pytest.raises(InputError, match=r"our\.run: has format version 99, from locsem 9\.1.*upgrade"):
         Evaluator.load(run)
 
 
@@ -357,12 +358,11 @@ def test_a_failed_write_leaves_the_earlier_file_whole(run, monkeypatch, step, er
 def test_the_merge_command_names_the_run_that_does_not_fit(cli, run, tmp_path):
     evaluated(part(3), weigh="regions").save(tmp_path / "unlike")
     evaluated({"0003": ([[1]], [[1]])}).save(tmp_path / "clash")
-    before = run.read_bytes()
     for name, message in (("unlike", "cannot merge runs with unlike settings"), ("clash", "image '0003'")):
-        outcome = cli("merge", run, tmp_path / name, "--out", run)
+        outcome = cli("merge", run, tmp_path / name, "--out", tmp_path / "out")
         assert outcome.exit_code == 2
         assert f"{name}: {message}" in outcome.stderr
-    assert run.read_bytes() == before
+    assert not (tmp_path / "out").exists()
 
 
 def test_version_1_opens_with_all_that_it_holds():
@@ -371,7 +371,7 @@ def test_version_1_opens_with_all_that_it_holds():
     Besides `every_kind_of_image`, it has a similarity matrix, and a void image of 2**33 pixels with the
     origin and stamp of a folder job.
     """
-    old, new = Evaluator.load(VERSION_1), every_kind_of_image(**ALL_OPTIONS)
+    old, new = Evaluator.load(VERSION_1), every_kind_of_image(**ALL_OPTIONS, specific="wrong")
     result = old.result()
     scores = [getattr(result, name).score for name in ("frequency", "range", "miou", "open_miou", "pq")]
     assert scores == pytest.approx(

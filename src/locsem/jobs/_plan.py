@@ -11,6 +11,7 @@ import numpy as np
 from locsem._errors import InputError, some
 from locsem._files import StrPath, check_path
 from locsem.formats._annotations import Uncovered
+from locsem.formats._checks import pixel_limit
 from locsem.formats._maps import MAX_PIXELS
 from locsem.formats._segments import Item, stamp_of
 from locsem.jobs._image_list import listed_positions, read_list
@@ -307,7 +308,7 @@ def _reading(
         os.fspath(masks) if masks else None,
         files.uncovered,
         variable,
-        files.max_pixels,
+        pixel_limit(files.max_pixels),
         tuple(sorted(as_ids(ignore))),
         tuple(suffix for preset in presets for suffix in preset.suffixes),
         presets[0].skipped if presets else (),
@@ -342,4 +343,6 @@ def _finish(source: Source, table: Classes | None, flag: str, colours: Any, word
             "(`locsem classes` lists them), or put a NAME.labels.txt beside each map"
         )
     if source.annotations is None:
-        source.reading = source.reading._replace(colours=colour_rows(colours, table, wordnet))
+        source.reading = source.reading._replace(
+            colours=colour_rows(colours, table, wordnet), palettes=colours is not None
+        )

@@ -27,6 +27,12 @@ class Reading(NamedTuple):
     suffixes: tuple[str, ...] = ()
     skipped: tuple[str, ...] = ()
     colours: tuple[tuple[int, int, int, int], ...] = ()  # red, green, blue and id
+    palettes: bool = False  # whether the colours apply to palette files too
+
+    def __repr__(self) -> str:
+        """Saved stamps are digests of this text, so a field that they lack shows only when it is set."""
+        fields = (item for item in self._asdict().items() if item != ("palettes", False))
+        return f"Reading({', '.join(f'{name}={value!r}' for name, value in fields)})"
 
 
 class MapReader:
@@ -36,7 +42,13 @@ class MapReader:
 
     def ids(self, path: str) -> Any:
         reading = self._reading
-        return read_map(path, colours=self._colours, max_pixels=reading.max_pixels, variable=reading.variable)
+        return read_map(
+            path,
+            colours=self._colours,
+            max_pixels=reading.max_pixels,
+            variable=reading.variable,
+            palettes=reading.palettes,
+        )
 
     def read(self, item: Found | Item) -> Any:
         """An array of ids, or a `Segmentation`."""

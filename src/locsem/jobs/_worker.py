@@ -36,6 +36,7 @@ class Worker:
         readings = (source.reading._replace(path="", masks=None) for source in (plan.truth, predictions))
         self._manner = stamp_of(*readings, plan.resize)
         self._max_pixels = pixel_limit(plan.truth.reading.max_pixels)
+        self._by_palette = plan.truth.reading.palettes or predictions.reading.palettes
         self._stopped = False
 
     def __call__(self, pairs: Sequence[Pair]) -> list[tuple[str, Record]]:
@@ -79,7 +80,7 @@ class Worker:
 
     def _leading_plain_pngs(self, pairs: Sequence[Pair]) -> Iterator[Record]:
         """The records of the pairs before the first one that needs the general reader."""
-        if self._setup.settings.regions == "components":
+        if self._by_palette or self._setup.settings.regions == "components":
             return
         paths, waiting = list(takewhile(bool, map(_plain_paths, pairs))), iter(pairs)
         while paths and not self._stopped and (counted := png_pairs.count_leading(paths, self._max_pixels)):

@@ -29,8 +29,9 @@ def command(truth: str, jobs: int | None, top: int, as_json: bool, **flags: Any)
     plan = make_plan(truth, None, Files(**flags), Settings())
     with progress_bar("Reading") as progress:
         evaluator = run_plan(plan, Running(jobs, progress=progress))
-    found = truth_statistics(Dataset(plan.setup, evaluator._records))
-    for note in plan.notes:
+    dataset = Dataset(plan.setup, evaluator._records)
+    found = truth_statistics(dataset)
+    for note in (*plan.notes, *dataset.notes):
         click.echo(printable(note), err=True)
     if as_json:
         print_json(found)

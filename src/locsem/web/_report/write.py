@@ -90,7 +90,7 @@ class Report:
         truth, predictions = folder_names(result._dataset.records)
         system = System(predictions or "Prediction", result, intervals or result.intervals())
         title = f"{predictions} against {truth}" if truth else "Segmentation scores"
-        return self.write([system], title, warnings=result.warnings, notes=notes)
+        return self.write([system], title, warnings=result.warnings, notes=[*notes, *result.notes])
 
     def write_comparison(self, comparison: Comparison, names: Sequence[str] | None = None) -> list[str]:
         results = (comparison.a, comparison.b)
@@ -104,7 +104,10 @@ class Report:
             for name, result in zip(names, results, strict=True)
         ]
         title = f"{names[0]} and {names[1]}"
-        return self.write(systems, title, warnings=comparison.warnings, differences=differences(comparison))
+        notes = [f"{name}: {note}" for name, result, *_ in systems for note in result.notes]
+        return self.write(
+            systems, title, warnings=comparison.warnings, notes=notes, differences=differences(comparison)
+        )
 
     def write_experiment(self, experiment: Experiment) -> list[str]:
         outcome = experiment.to_dict()
