@@ -33,6 +33,7 @@ def figures_of(evaluator):
     return {
         "frequency": result.frequency.score,
         "frequency_relative": result.frequency.relative,
+        "range_share": result.range.share,
         "range": result.range.score,
         "range_relative": result.range.relative,
         "coverage": result.coverage,

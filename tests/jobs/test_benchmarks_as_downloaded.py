@@ -29,6 +29,7 @@ def test_msrc_cases(run, data, number):
     case = cases[number]
     flags = {name: case[name] for name in ("classes", "predicted_classes")} | case["options"]
     typed = [f"--{name.replace('_', '-')}={value}" for name, value in flags.items()]
+    typed += ["--abstain=excused", "--specific=wrong"]
     typed += [f"--ignore={key}" for key in case["ignore"]]
     found = printed(run(f"{case['truth']} {case['predictions']}", *typed))
     for name, expected in case["expected"].items():
@@ -70,7 +71,7 @@ def test_ade_in_training_ids(run, data, tmp_path):
     for path in sorted((data / ADE / "annotations/validation").iterdir())[:3]:
         write({tmp_path / path.name: np.maximum(np.array(Image.open(path)), 1) - 1})
     command = f"{ADE} --classes ade150 --missing skip"
-    assert "With 1 added to each predicted id, 100%" in run(command, tmp_path).stderr
+    assert "--predicted-classes ade150-train" in refusal(run(command, tmp_path))
     similarity = "--similarity class_tables/ade20k/human_semantic_similarity.mat"
     found = printed(run(f"{command} --predicted-classes ade150-train {similarity}", tmp_path))
     assert (found["images"], found["miou"]["score"], found["open_miou"]["score"]) == (3, 1, 1)
@@ -78,7 +79,7 @@ def test_ade_in_training_ids(run, data, tmp_path):
 
 def test_shifted_coco_stuff_maps(run):
     command = f"{STUFF}/annotations coco200/class_maps/val --missing skip --classes"
-    assert "The truth holds 255" in run(f"{command} {STUFF}/labels.txt").stderr
+    assert "--classes coco-stuff-png" in refusal(run(f"{command} {STUFF}/labels.txt"))
     found = printed(run(f"{command} coco-stuff-png --predicted-classes coco-stuff"))
     assert found["miou"]["pixel_accuracy"] > 0.99
     assert found["warnings"] == []

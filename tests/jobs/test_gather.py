@@ -71,9 +71,8 @@ def test_torchmetrics_syncs_steps_and_ranks_without_images(ranks):
         assert rank["torchmetrics lopsided"] == figures_of(evaluator_of(ranks[1]["share"]))
 
 
-def test_torchmetrics_warns_that_padding_without_ids_counts(ranks):
-    assert ranks[0]["unnamed"] == 8
-    assert any("count twice" in warning for warning in ranks[0]["warnings"])
+def test_torchmetrics_counts_padding_without_ids_once(ranks):
+    assert ranks[0]["unnamed"] == len(WHOLE)
 
 
 def test_mmengine_and_detectron2_count_the_padding_once(ranks):

@@ -133,6 +133,21 @@ def test_every_form_of_sample_gives_the_evaluators_figures(form):
     assert len(metric.evaluator) == 5
 
 
+def test_a_saved_run_holds_no_absolute_path(tmp_path):
+    samples = [sample(n, "/home/val/{}/frame.jpg") for n in range(2)]
+    evaluated(samples, predicted_classes=WORDS, save=tmp_path / "run")
+    assert Evaluator.load(tmp_path / "run").image_ids == ["0/frame", "1/frame"]
+
+
+def test_save_replaces_no_file_of_another_kind(tmp_path):
+    (tmp_path / "model.pth").write_text("weights")
+    with pytest.raises(InputError, match=r"model\.pth"):
+        jobs.MMEngineMetric(CLASSES, save=tmp_path / "model.pth")
+    with pytest.raises(InputError, match="save"):
+        jobs.MMEngineMetric(CLASSES, save=True)
+    assert (tmp_path / "model.pth").read_text() == "weights"
+
+
 def test_padding_is_dropped_even_if_its_prediction_differs():
     metric = jobs.MMEngineMetric(CLASSES, WORDS, prefix="open")
     metric.process({}, [sample(0), sample(1), sample(2, "val/0.jpg")])

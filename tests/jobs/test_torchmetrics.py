@@ -90,8 +90,45 @@ def test_forward_scores_the_batch_and_keeps_it(metric):
 def test_a_batch_with_no_labelled_truth_is_nan(metric):
     scores, truth = batch([0])
     assert math.isnan(metric(scores, torch.full_like(truth, 255))["frequency"])
-    with pytest.warns(UserWarning, match="no image has labelled truth"):
-        assert math.isnan(metric.compute()["miou"])
+    assert math.isnan(metric.compute()["miou"])
+
+
+def test_miou_stands_where_all_truth_is_background():
+    blank = torch.zeros((1, 4, 4), dtype=torch.long)
+    found = jobs.TorchMetric(["background", "road"])(blank, blank)
+    assert (found["miou"], math.isnan(found["frequency"])) == (1, True)
+
+
+def test_a_target_of_0_and_255_unless_255_is_the_ignore_index():
+    target, nothing = torch.tensor([[[0, 0, 0, 255]]]), torch.zeros((1, 1, 4), dtype=torch.long)
+    metric = jobs.TorchMetric(["background", "road"])
+    assert metric(nothing, target)["miou"] == 0.375
+    with pytest.warns(UserWarning, match="255 is read as 'road'"):
+        assert metric.compute()["miou"] == 0.375
+    assert jobs.TorchMetric(["background", "road"], ignore_index=255)(nothing, target)["miou"] == 1
+
+
+def test_another_numbering_is_refused_by_compute_and_never_by_a_batch():
+    target, metric = torch.tensor([[[1, 2, 3, 4, 5, 6, 7, 8, 10, 13, 21, 33]]]), jobs.TorchMetric("ade150")
+    assert metric(target - 1, target)["miou"] == 0
+    with pytest.raises(InputError, match="ade150-train"):
+        metric.compute()
+    assert len(metric.evaluator()) == 1
+
+
+def test_no_image_is_named_by_an_absolute_path(metric):
+    metric.update(*batch(range(6)), ["/d/a/1.jpg", "/d/b/1.jpg", "/d/b/2.jpg", "/d/b/3.jpg", "3", "e/4.jpg"])
+    assert metric.evaluator().image_ids == ["2", "3", "a/1", "b/1", "b/3", "e/4.jpg"]
+
+
+@pytest.mark.parametrize(("images", "world"), [(1, 3), (5, 4), (6, 4), (7, 4), (8, 4)])
+def test_the_samplers_padding_counts_once_without_image_ids(images, world):
+    sent = []
+    for rank in range(world):
+        metric = jobs.TorchMetric(CLASSES, WORDS, distributed_available_fn=lambda: True)
+        metric.update(*batch(torch.utils.data.DistributedSampler(range(images), world, rank)))
+        metric.sync(lambda tensor, group: sent.append(tensor) or sent)
+    assert figures_of(metric.evaluator()) == pytest.approx(expected(range(images)))
 
 
 def test_only_images_with_ids_count_once(metric):
@@ -127,14 +164,14 @@ def test_a_custom_sync_function_is_used_and_undone():
         CLASSES, WORDS, distributed_available_fn=lambda: True, dist_sync_fn=lambda tensor, group: [tensor] * 3
     )
     metric.update(*batch([0]))
-    with pytest.warns(UserWarning, match="count twice"):
-        metric.sync(metric.dist_sync_fn)
-    assert len(metric.evaluator()) == 3
+    metric.update(*batch([1]))
+    metric.sync(metric.dist_sync_fn)
+    assert len(metric.evaluator()) == 6
     with pytest.raises(InputError, match="call unsync"):
         metric.update(*batch([1]))
     metric.unsync()
     metric.sync_on_compute = False
-    assert len(metric.evaluator()) == 1
+    assert len(metric.evaluator()) == 2
 
 
 def test_options_and_ignore_index_apply():
@@ -163,7 +200,9 @@ BAD = {
     "4 channels, .* from 0 to 4": lambda scores, truth: (scores[:, :4], truth),
     "logits > 0": lambda scores, truth: (scores[:, :1], truth),
     "one-hot": lambda scores, truth: (one_hot(scores.argmax(1)), one_hot(truth)),
-    "scores as floats": lambda scores, truth: (one_hot(scores.argmax(1)), truth),
+    "truth.*is one-hot": lambda scores, truth: (scores, one_hot(truth).movedim(1, -1).float()),
+    "prediction.*is one-hot": lambda scores, truth: (one_hot(scores.argmax(1)).bool(), truth),
+    "scores as floats": lambda scores, truth: ((scores * 9).long(), truth),
     "images along its first axis": lambda scores, truth: (scores[0], truth[0]),
     "preds is a dict": lambda scores, truth: ({"out": scores}, truth),
     "preds has 1": lambda scores, truth: (scores[:1], truth),

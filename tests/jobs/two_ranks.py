@@ -61,10 +61,9 @@ with torch.inference_mode():
 found["torchmetrics run"] = metric.evaluator().result().to_dict()
 metric.sync_on_compute = False
 found["torchmetrics own"] = metric.evaluator().image_ids
-with warnings.catch_warnings(record=True) as caught:
+with warnings.catch_warnings(action="ignore"):
     found["torchmetrics lopsided"] = numbers(lopsided.compute())
     found["unnamed"] = len(unnamed.evaluator())
-found["warnings"] = [str(warning.message) for warning in caught]
 
 mmengine = MMEngineMetric(CLASSES, WORDS, collect_dir=str(folder / "collected"))
 detectron2 = Detectron2Evaluator(classes=CLASSES, predicted_classes=WORDS, miou_over="either")

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from locsem._errors import InputError
-from locsem._files import StrPath, replacing
+from locsem._files import StrPath, check_path, replacing
 from locsem.formats._checks import FETCH_AGAIN, MAX_PIXELS, Ids, as_ids, pixel_limit, whole_numbers
 from locsem.formats._colours import VOC_COLOURS, Colours, ids_of_colours, ids_of_palette
 from locsem.formats._images import read_image, read_palette
@@ -37,18 +37,13 @@ def read_map(
     `colours` applies to RGB files and, with `palettes`, to the colours of a palette. `variable` applies to
     .mat and .npz files alone.
     """
-    _check_path(path)
+    check_path("path", path)
     if colours is not None and not isinstance(colours, Mapping):
         raise InputError(f"colours is {colours!r:.80}; give a mapping from (red, green, blue) to ids")
     ids = _read_ids(path, colours, max_pixels, variable)
     if palettes and colours and (palette := read_palette(path)):
         return ids_of_palette(path, ids, palette, colours)
     return ids
-
-
-def _check_path(path: object) -> None:
-    if not isinstance(path, str | bytes | os.PathLike):
-        raise InputError(f"path is {path!r:.80}; give the name of a file")
 
 
 def _read_ids(path: StrPath, colours: Colours | None, max_pixels: int, variable: str | None) -> Ids:
@@ -111,7 +106,7 @@ def write_map(path: StrPath, ids: ArrayLike) -> None:
     """Writes a grey PNG file: of 8 bits if the ids fit, and otherwise of 16."""
     from PIL import Image
 
-    _check_path(path)
+    check_path("path", path)
     values = as_ids(path, whole_numbers(path, np.asarray(ids)))
     if values.ndim != 2:
         raise InputError(f"{path}: a PNG file cannot hold ids of shape {values.shape}; give (height, width)")

@@ -69,6 +69,9 @@ class Detectron2Evaluator(DatasetEvaluator):
         self._own = joined([self._reader.blank])
 
     def process(self, inputs: Sequence[Fields], outputs: Sequence[Any]) -> None:
+        for name, given in (("inputs", inputs), ("outputs", outputs)):
+            if not isinstance(given, list | tuple):
+                raise InputError(f"{name} is {given!r:.80}; give a list with a dictionary for each image")
         if len(inputs) != len(outputs):
             raise InputError(f"there are {len(inputs)} inputs but {len(outputs)} outputs; give one for each")
         if any(not isinstance(output, dict) or self._task not in output for output in outputs):

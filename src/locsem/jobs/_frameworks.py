@@ -3,14 +3,15 @@
 import os
 import warnings
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from operator import attrgetter
 from pathlib import PurePath
 from typing import Any
 
+from locsem._archive import check_archive_output
 from locsem._errors import InputError
-from locsem._files import StrPath, check_writable, make_folder
-from locsem.lexicon._classes import VOID_IDS, Classes, with_ignored
+from locsem._files import StrPath, check_path, make_folder
+from locsem.lexicon._classes import VOID_IDS, Classes, foreground_id, with_ignored
 from locsem.lexicon._entries import Entry, as_id
 from locsem.lexicon._labels import parse_label
 from locsem.lexicon._presets import PRESETS
@@ -18,12 +19,14 @@ from locsem.lexicon._tables_categories import with_known_senses
 from locsem.lexicon._wordnet import BUNDLED_VERSION, WordNet
 from locsem.scoring._evaluator import Evaluator, check_early
 from locsem.scoring._record import ImageId, Record
+from locsem.scoring._saved_run import KIND
 from locsem.scoring._settings import Settings
 from locsem.scoring._setup import Setup, make_setup
 
 _FIGURES = {
     "frequency": "frequency.score",
     "frequency_relative": "frequency.relative",
+    "range_share": "range.share",
     "range": "range.score",
     "range_relative": "range.relative",
     "coverage": "coverage",
@@ -57,9 +60,11 @@ def empty_evaluator(setup: Setup, names: Sequence[str] | None, ignored: int | No
         else:
             _check_numbering(table, names)
     if table is not None and ignored is not None:
-        key = as_id(ignored)
-        # Left alone if already void, since runs that ignore different ids cannot be merged or compared.
-        table = table if key in VOID_IDS and key not in table._entries else with_ignored(table, [key])
+        key = as_id(ignored, "ignore_index takes one id")
+        # An id that is void anyway is left alone, so that the table stays equal to its preset.
+        is_void = key in VOID_IDS and not (key == 255 and foreground_id(table) is not None)
+        if key in table._entries or not is_void:
+            table = with_ignored(table, [key])
     setup = setup._replace(classes=table)
     check_early(setup)
     return Evaluator._from(setup, {})
@@ -100,25 +105,49 @@ def _check_numbering(table: Classes, names: Sequence[str]) -> None:
         )
 
 
-def by_file_name(evaluator: Evaluator) -> Evaluator:
+def by_file_name(evaluator: Evaluator, *, absolute_only: bool = False) -> Evaluator:
     """Paths become names as in a job on folders, so that runs from other machines can be compared."""
     records = evaluator._snapshot()
-    stems = {path: PurePath(path).stem if isinstance(path, str) else path for path in records}
-    uses = Counter(stems.values())
-    renamed: dict[ImageId, Record] = {
-        stem if uses[stem] == 1 and stem not in records else path: records[path]
-        for path, stem in stems.items()
-    }
+    paths = {key for key in records if isinstance(key, str) and (os.path.isabs(key) or not absolute_only)}
+    names = _short_names(paths, taken=records.keys() - paths)
+    renamed: dict[ImageId, Record] = {names.get(key, key): record for key, record in records.items()}
     return Evaluator._from(evaluator._setup, renamed)
+
+
+def _short_names(paths: Iterable[str], taken: Iterable[ImageId]) -> dict[ImageId, str]:
+    """Each file's stem, with as many of its folders as tell it from the others."""
+    waiting = {path: _endings(PurePath(path)) for path in sorted(paths)}
+    names: dict[ImageId, str] = {}
+    used = set(taken)
+    while waiting:
+        tried = {path: next(endings) for path, endings in waiting.items()}
+        uses = Counter(tried.values())
+        for path, name in tried.items():
+            if name is None:
+                name = f"{PurePath(path).stem} ({len(used)})"
+            elif uses[name] > 1 or name in used:
+                continue
+            names[path] = name
+            used.add(name)
+            del waiting[path]
+    return names
+
+
+def _endings(path: PurePath) -> Iterator[str | None]:
+    folders = path.parts[bool(path.anchor) : -1]
+    for name in (path.stem, path.name):
+        yield from ("/".join((*folders[start:], name)) for start in range(len(folders), -1, -1))
+    yield None
 
 
 def figure_paths(settings: Settings, *, panoptic: bool = False) -> dict[str, str]:
     return _FIGURES | (_UNSEEN if settings.unseen else {}) | (_PANOPTIC if panoptic else {})
 
 
-def figures(evaluator: Evaluator, *, panoptic: bool = False, warn: bool = True) -> dict[str, float]:
-    result = evaluator.result()
-    for warning in result.warnings if warn else ():
+def figures(evaluator: Evaluator, *, panoptic: bool = False, is_whole: bool = True) -> dict[str, float]:
+    """A part of a run, such as a batch, is too little to judge its numbering by, and never warns."""
+    result = evaluator.result() if is_whole else evaluator.result(trust_ids=True)
+    for warning in [*result._dataset.notes, *result.warnings] if is_whole else ():
         warnings.warn(warning, stacklevel=2)
     paths = figure_paths(evaluator._setup.settings, panoptic=panoptic)
     return {name: float(attrgetter(path)(result)) for name, path in paths.items()}
@@ -126,5 +155,6 @@ def figures(evaluator: Evaluator, *, panoptic: bool = False, warn: bool = True) 
 
 def prepare_to_save(path: StrPath | None) -> None:
     if path is not None:
+        check_path("save", path)
         make_folder(os.path.dirname(os.path.abspath(path)))
-        check_writable(path)
+        check_archive_output(path, KIND)

@@ -74,6 +74,8 @@ class MMEngineMetric(BaseMetric):
         return figures(self.evaluator)
 
     def _measured(self, sample: Any) -> _Sample:
+        if not (isinstance(sample, Mapping) or hasattr(sample, "to_dict")):
+            raise InputError(f"data_samples holds {sample!r:.80}; give a segmentor's data samples")
         fields = sample if isinstance(sample, Mapping) else sample.to_dict()
         found = fields.get("img_path") or fields.get("seg_map_path")
         path = str(found) if found else None

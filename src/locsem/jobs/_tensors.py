@@ -8,7 +8,7 @@ from torch import Tensor
 from locsem._errors import InputError
 from locsem.lexicon._classes import VOID_IDS, Classes
 from locsem.scoring._evaluator import Evaluator
-from locsem.scoring._pixels import as_array
+from locsem.scoring._pixels import as_array, refuse_one_hot
 from locsem.scoring._record import ImageId, Record
 from locsem.scoring._segmentation import Segmentation
 
@@ -32,19 +32,17 @@ def _shape(truth: Any) -> tuple[int, ...]:
 def _truth(given: Any, table: Classes | None) -> Any:
     if isinstance(given, Segmentation):
         return given
-    truth = _without_channel(_as_maps(given, "the truth"))
-    could_be_one_hot = table is not None and truth.ndim > 2 and len(truth) == len(table)
-    if could_be_one_hot and truth.min() >= 0 and truth.sum(0).max() == 1:
-        raise InputError(
-            f"the truth, of shape {tuple(truth.shape)}, is one-hot; give ids, as its argmax over the classes"
-        )
-    return _ids(truth, "the truth")
+    truth = as_array(_ids(_without_channel(_as_maps(given, "the truth")), "the truth"), "the truth")
+    refuse_one_hot(truth, "the truth", len(table or ()))
+    return truth
 
 
 def _prediction(given: Any, shape: tuple[int, ...], table: Classes | None) -> Any:
     prediction = _as_maps(given, "the prediction")
     if not (isinstance(prediction, Tensor) and prediction.ndim == len(shape) + 1 and len(prediction) > 1):
         return _ids(_without_channel(prediction), "the prediction")
+    if prediction.shape[1:] != shape or not prediction.is_floating_point():
+        refuse_one_hot(as_array(prediction, "the prediction"), "the prediction", len(table or ()))
     if prediction.shape[1:] != shape:
         raise InputError(
             f"the truth has the shape {shape} and the scores {tuple(prediction.shape)}; put the classes "

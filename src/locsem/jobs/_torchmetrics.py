@@ -4,6 +4,7 @@ import math
 import pickle
 import warnings
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from itertools import count
 from typing import Any, NamedTuple
 
@@ -13,11 +14,12 @@ from torchmetrics import Metric
 from torchmetrics.utilities.distributed import gather_all_tensors
 
 from locsem._errors import InputError
-from locsem.jobs._frameworks import empty_evaluator, figure_paths, figures, given_setup
+from locsem.jobs._frameworks import by_file_name, empty_evaluator, figure_paths, figures, given_setup
 from locsem.jobs._gather import joined
 from locsem.jobs._tensors import measure
+from locsem.lexicon._classes import VOID_IDS
 from locsem.scoring._evaluator import Evaluator
-from locsem.scoring._record import Record, as_image_id
+from locsem.scoring._record import Record, as_image_id, record_difference
 
 _METRIC_OPTIONS = (
     "compute_on_cpu",
@@ -67,6 +69,10 @@ class TorchMetric(Metric):
         **options: Any,
     ) -> None:
         super().__init__(**{name: options.pop(name) for name in _METRIC_OPTIONS if name in options})
+        if classes is None and ignore_index not in (None, *VOID_IDS):
+            raise InputError(
+                f"ignore_index is {ignore_index!r}; give classes, or each Segmentation an ignore"
+            )
         self._blank = empty_evaluator(given_setup(classes, predicted_classes, options), None, ignore_index)
         self._own = self._no_images()
         self._of_all_ranks: _Images | None = None
@@ -86,12 +92,12 @@ class TorchMetric(Metric):
         batch = self._last_batch
         if self.dist_sync_on_step and self.distributed_available_fn():
             batch = self._exchange(batch, self.dist_sync_fn, None)
-        values = self._figures(batch, warn=False)
+        values = self._figures(batch, is_whole=False)
         self._forward_cache = values  # type: ignore[assignment]
         return values
 
     def compute(self) -> dict[str, Tensor]:
-        return self._figures(self._of_all_ranks or self._own, warn=True)
+        return self._figures(self._of_all_ranks or self._own, is_whole=True)
 
     def evaluator(self) -> Evaluator:
         """A copy with all images so far, to save or to ask for more. As with `compute`, all ranks call it."""
@@ -100,7 +106,7 @@ class TorchMetric(Metric):
             should_sync=self.sync_on_compute and not self._is_synced,
             should_unsync=not self._is_synced,
         ):
-            return (self._of_all_ranks or self._own).evaluator()
+            return by_file_name((self._of_all_ranks or self._own).evaluator(), absolute_only=True)
 
     def reset(self) -> None:
         super().reset()
@@ -156,26 +162,34 @@ class TorchMetric(Metric):
         own = torch.frombuffer(bytearray(pickle.dumps(images)), dtype=torch.uint8).to(self.device)
         received = (send or gather_all_tensors)(own, group=group or self.process_group)
         parts = [pickle.loads(part.cpu().numpy().tobytes()) for part in received]
-        unnamed = [record for part in parts for record in part.unnamed]
-        if unnamed and len(parts) > 1:
-            warnings.warn(
-                "images without image_ids count twice if the sampler repeats them to fill the ranks; "
-                "give update the image_ids",
-                stacklevel=2,
-            )
+        unnamed = _without_padding([part.unnamed for part in parts])
         return _Images(joined([part.named for part in parts]), unnamed)
 
-    def _figures(self, images: _Images, *, warn: bool) -> dict[str, Tensor]:
-        try:
-            values = figures(images.evaluator(), warn=warn)
-        except InputError as error:
-            # Nothing is labelled, as happens with a batch of crops. That must not end a training run.
-            if warn:
-                warnings.warn(str(error), stacklevel=2)
-            values = dict.fromkeys(figure_paths(self._blank._setup.settings), math.nan)
+    def _figures(self, images: _Images, *, is_whole: bool) -> dict[str, Tensor]:
+        evaluator = images.evaluator()
+        values = dict.fromkeys(figure_paths(self._blank._setup.settings), math.nan)
+        if not is_whole:
+            # What one batch lacks, such as a class that an option names, must not end a training run.
+            with suppress(InputError):
+                values = figures(evaluator, is_whole=False)
+        elif len(evaluator):
+            values = figures(evaluator)
+        else:
+            warnings.warn("there are no images to score; call update first", stacklevel=2)
         # Apple's GPUs have no float64.
         dtype = torch.float32 if self.device.type == "mps" else torch.float64
         return {name: torch.tensor(value, dtype=dtype, device=self.device) for name, value in values.items()}
+
+
+def _without_padding(ranks: list[list[Record]]) -> list[Record]:
+    """DistributedSampler deals images to the ranks in turn, and fills the last round with the first ones."""
+    if len(set(map(len, ranks))) > 1:
+        return [record for rank in ranks for record in rank]
+    dealt = [record for turn in zip(*ranks, strict=True) for record in turn]
+    for padding in range(min(len(ranks), len(dealt)) - 1, 0, -1):
+        if not any(map(record_difference, dealt, dealt[-padding:])):
+            return dealt[:-padding]
+    return dealt
 
 
 def _as_batch(maps: Any, name: str) -> list[Any]:

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from locsem._errors import InputError, some
-from locsem._files import StrPath
+from locsem._files import StrPath, check_path
 from locsem.lexicon._entries import Entry, as_ids, by_id, make_entry
 from locsem.lexicon._wordnet import BUNDLED_VERSION, load_wordnet
 
@@ -68,6 +68,9 @@ class Classes:
         """Read a preset, such as "ade150", or a file."""
         from locsem.lexicon._tables import load_classes
 
+        check_path("source", source)
+        if id_column is not None and not isinstance(id_column, str):
+            raise InputError(f"id_column is {id_column!r:.80}; give the heading of a column")
         version = load_wordnet(wordnet).version
         return load_classes(source, id_column=id_column, ignore=as_ids(ignore), wordnet=version)
 

@@ -100,9 +100,9 @@ class _Run:
         unnamed = table.ignore - table._entries.keys() - VOID_IDS
         if len(unnamed) < _FEWEST_CLASSES:
             return None
-        held, pixels = self._dataset.truth_keys, self._sample.pixels
-        lost = held & unnamed
-        is_mostly_lost = 2 * pixels[[key in lost for key in self._sample.keys[_TRUTH]]].sum() > pixels.sum()
+        keys, pixels = self._sample.keys[_TRUTH], self._sample.pixels
+        lost = unnamed.intersection(keys)
+        is_mostly_lost = 2 * pixels[[key in lost for key in keys]].sum() > pixels.sum()
         if len(lost) + self._holds_unnamed_255() + is_mostly_lost < _MANY_IGNORED:
             return None
         # A table of some of a benchmark's classes rightly ignores the ids of the others.
@@ -113,7 +113,7 @@ class _Run:
             and 2 * len(lost & sibling.named) > len(lost)
             and any(key != ours for key, ours in sibling.keys.items() if key in table._entries)
         ]
-        if not (names := " or ".join(fitting(others, held))):
+        if not (names := " or ".join(fitting(others, self._dataset.truth_keys))):
             return None
         return (
             f"the truth is numbered as {names}, not as its table, which ignores its ids "
@@ -128,9 +128,11 @@ class _Run:
         if not (is_void and self._dataset.setup.has_own_table) or 0 in self._classes[_TRUTH]:
             return None
         calls = {truth_keys[t]: predicted_keys[p] for t, p in zip(*self._sample.by_id, strict=True)}
+        regions = zip(*self._sample.by_region, strict=True)
+        on_void = {predicted_keys[p] for t, p in regions if truth_keys[t] == 255}
         if not (
             calls.get(0) == 0
-            and calls.get(255) in self._classes[_PREDICTION]
+            and on_void & self._classes[_PREDICTION].keys()
             and self._right.sum() >= max(_FEWEST_CLASSES, len(self._right) / 4)
             and self._holds_unnamed_255()
             and max(table._entries) not in self._dataset.truth_keys
@@ -145,7 +147,7 @@ class _Run:
 
     def _holds_unnamed_255(self) -> bool:
         table = self._table
-        return 255 in self._dataset.truth_keys and 255 not in table.ignore and 255 not in table._entries
+        return 255 in self._sample.keys[_TRUTH] and 255 not in table.ignore and 255 not in table._entries
 
     def _read(self, side: int, keys: Sequence[int | None]) -> Ints:
         return np.array([self._classes[side].get(key, _NO_CLASS) for key in keys], np.int64)
