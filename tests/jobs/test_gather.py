@@ -22,7 +22,7 @@ def ranks(tmp_path_factory):
     folder, script = tmp_path_factory.mktemp("ranks"), Path(__file__).with_name("two_ranks.py")
     environment = os.environ | {
         "GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo",
-        "PYTHONPATH": str(script.parents[1]),
+        "PYTHONPATH": os.pathsep.join([str(script.parents[1]), *sys.path]),
     }
     processes = [subprocess.Popen([sys.executable, script, rank, folder], env=environment) for rank in "01"]
     try:

@@ -35,8 +35,8 @@ def test_masks_of_0_and_255(values, tmp_path):
         plain.range,
         plain.per_class,
     )
-    assert len(result._dataset.notes) == values.count(255)
-    assert "255 is read as 'road'" in result._dataset.notes[0]
+    assert len(result.notes) == values.count(255)
+    assert "255 is read as 'road'" in result.notes[0]
     evaluator.save(tmp_path / "run")
     assert Evaluator.load(tmp_path / "run").result().to_dict() == result.to_dict()
 
@@ -52,7 +52,7 @@ def test_the_whole_run_decides_what_255_is():
     first.merge(run([[0, 0]], [[0, 0]], TWO, name="b"))
     assert first.result().void == 0
     first.merge(run([[0, 1]], [[0, 1]], TWO, name="c"))
-    assert (first.result().void, first.result()._dataset.notes) == (1 / 6, [])
+    assert (first.result().void, first.result().notes) == (1 / 6, [])
 
 
 @pytest.mark.parametrize(

@@ -147,7 +147,7 @@ def figure_paths(settings: Settings, *, panoptic: bool = False) -> dict[str, str
 def figures(evaluator: Evaluator, *, panoptic: bool = False, is_whole: bool = True) -> dict[str, float]:
     """A part of a run, such as a batch, is too little to judge its numbering by, and never warns."""
     result = evaluator.result() if is_whole else evaluator.result(trust_ids=True)
-    for warning in [*result._dataset.notes, *result.warnings] if is_whole else ():
+    for warning in [*result.notes, *result.warnings] if is_whole else ():
         warnings.warn(warning, stacklevel=2)
     paths = figure_paths(evaluator._setup.settings, panoptic=panoptic)
     return {name: float(attrgetter(path)(result)) for name, path in paths.items()}

@@ -59,7 +59,12 @@ def _is_one_hot(channels: Pixels, classes: int) -> bool:
         counts = np.count_nonzero(part, axis=0)
         if counts.max() > 1 or not (fits_table or counts.mean() >= 0.5):
             return False
-    is_telling = fits_table or counts.size >= 16 or (len(channels) == classes and counts.all())
+    if len(channels) == classes:
+        is_telling = fits_table or counts.size >= 16 or counts.all()
+    else:
+        # A thin volume may have one slice full, or few enough pixels to look so by chance.
+        used = np.count_nonzero(channels.reshape(len(channels), -1).any(axis=1))
+        is_telling = counts.size >= 64 and (fits_table or used > 1)
     top = channels.max()
     return bool(is_telling and top in (1, 255) and np.count_nonzero(channels == top) == counts.sum())
 
