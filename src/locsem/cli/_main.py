@@ -33,7 +33,8 @@ def _exit_statuses() -> Iterator[None]:
     except InputError as error:
         raise _BadInput(str(error)) from error
     except click.ClickException as error:
-        error.message = "\n".join(map(printable, error.message.split("\n")))
+        if not "".join(error.message.split()).isprintable():
+            raise _BadInput(printable(error.format_message())) from error
         error.exit_code = _BAD_INPUT  # type: ignore[misc]
         raise
     except (KeyboardInterrupt, click.Abort):
