@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import pytest
@@ -5,7 +6,8 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from locsem import InputError
-from locsem.formats._labels_file import labels_path, read_labels, write_labels
+from locsem.formats._labels_file import labels_path, read_labels
+from locsem.formats._labels_saving import Stamp, read_stamp, write_labels
 
 LABELS = {0: ["sky"], 2: ["bank (2)", "dry land"], 10: []}
 
@@ -35,11 +37,51 @@ def test_the_file_lies_beside_its_map():
         "0 = sky\n2 = bank (2) | dry land\n10 =\n",
         "0. sky\n2) bank (2) | dry land\n10.\n",
         "00 - sky\n02 - bank (2) | dry land\n10 -\n",
+        "0: sky # or haze | fog\n2: bank (2) | dry land\t#left\n10: # later\n",
+        "0 sky # 1, 2\n2 = bank (2) | dry land # x\n10 # later\n",
+        '"# by hand, twice",,\n0,sky # it\'s "odd\n2,bank (2),dry land,# left, right\n10,#later\n',
+        "id,label # words, by hand\n0,sky # or, haze\n2,bank (2),dry land # x\n10, # later\n",
+        "id,colour,# pixels,label,note\n0,#00f,5,sky,#1\n2,see #4,7,bank (2)|dry land,a # b, c\n10,,,\n",
         "0.0,sky\n2.0,bank (2)|dry land\n10.0,\n",
     ],
 )
 def test_ways_of_typing(tmp_path, text):
     assert list(read(tmp_path, text).items()) == list(LABELS.items())
+    path = tmp_path / "a.labels.txt"
+    write_labels(path, LABELS, earlier=path)
+    assert path.read_bytes().decode().rstrip("\r\n") == text.rstrip("\r\n")
+    changed = {-1: ["sea"], 0: [], 1: ['a "b"; c, d'], 2: ["c#"], 10: ["x", "y", "z"], 11: []}
+    write_labels(path, changed, Stamp("p", ["m"]), earlier=path)
+    assert (read_labels(path), read_stamp(path)) == (changed, ("p", ["m"]))
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (
+            "Cows\n# by Monday\n1 = sky  # or haze\n\n2 = grass\n# unsure\n3 = cow # far\n",
+            "Cows\n# by Monday\n1 = sea | air  # or haze\n\n# unsure\n3 = # far\n4 = dog\n",
+        ),
+        (
+            '\ufeffnote;ID;label;area\r\n"a; b";1;sky;5\r\n;2;grass;\r\n#x\r\nfar;3;cow;7\r\n',
+            '\ufeffnote;ID;label;area\r\n"a; b";1;sea | air;5\r\n#x\r\nfar;3;;7\r\n;4;dog;\r\n',
+        ),
+        (
+            "id\tlabel 1\tlabel 2\tby\n1\tsky\t\tme # twice\n",
+            "id\tlabel 1\tlabel 2\tby\n1\tsea\tair\tme # twice\n4\tdog\t\t\n",
+        ),
+        ("1,sky,# note\n2,grass\n", "1,sea | air,# note\n4,dog\n"),
+    ],
+)
+def test_saving_changes_the_labels_alone(tmp_path, before, after):
+    read(tmp_path, before)
+    path = tmp_path / "a.labels.txt"
+    write_labels(path, {1: ["sea", "air"], 4: ["dog"]}, earlier=path)
+    assert path.read_bytes().decode() == after
+
+
+def test_a_mark_within_a_word_or_a_quoted_cell_is_no_comment(tmp_path):
+    assert read(tmp_path, '1: c#\n2,"bus #5" # red\n') == {1: ["c#"], 2: ["bus #5"]}
 
 
 def test_commas_within_a_label_are_synonyms(tmp_path):
@@ -65,6 +107,7 @@ def test_commas_within_a_label_are_synonyms(tmp_path):
         ("0 0 1\n1 1 1\n", "has a number"),
         ("id;name;concept\n0;cow;cattle.n.01\n", "line 1: the columns name, concept may each hold"),
         ("id,label,note\n0,sky,sea,left\n", "line 2: has more cells"),
+        ("label,id\nsky # or haze,0\n", "line 2: has a comment before its id"),
         (",id,label\n0,,sky\n", "line 2: '0,,sky'"),
     ],
 )
@@ -79,16 +122,18 @@ def test_faults(tmp_path, text, message):
     )
 )
 @example({})
-@example({1: ['"a"', "- b", "#c", "2: d", "e,f;"], 2: ["3: x"], 3: ['"quoted"']})
+@example({1: ['"a"', "- b", "c#", "2: d", "e,f;"], 2: ["3: x"], 3: ['"quoted"']})
 def test_labels_read_back_or_are_refused(tmp_path_factory, labels):
     path = tmp_path_factory.mktemp("labels") / "a.labels.txt"
     stripped = {
         region: [text.strip().replace("\u00a0", " ") for text in texts] for region, texts in labels.items()
     }
-    if all(text and not set(text) & set("|\t\n") for texts in stripped.values() for text in texts):
+    if all(
+        text and not re.search(r"[|\t\n]|(^|[ :=])#", text) for texts in stripped.values() for text in texts
+    ):
         write_labels(path, labels)
         assert read_labels(path) == stripped
     else:
-        with pytest.raises(InputError, match="has the label"):
+        with pytest.raises(InputError, match="the label"):
             write_labels(path, labels)
         assert not path.exists()

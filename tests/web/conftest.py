@@ -97,3 +97,19 @@ def serve():
     yield start
     for server in started:
         server.kill()
+
+
+@pytest.fixture
+def label(cli, monkeypatch, tmp_path):
+    """Runs `locsem label` in an empty folder, and gives a client of its server."""
+    require("flask")
+    monkeypatch.chdir(tmp_path)
+    apps = []
+    monkeypatch.setattr("locsem.cli._commands.label.serve", lambda make, _, **__: apps.append(make([])))
+
+    def start(*arguments):
+        result = cli("label", *arguments)
+        assert result.exit_code == 0, result.stderr
+        return apps[-1].test_client()
+
+    return start

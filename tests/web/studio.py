@@ -33,6 +33,28 @@ def add_map(folder, name, ids=SCENE):
     write_map(path, ids)
 
 
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def photo_url(client, name="a.png"):
+    keys = {photo["name"]: photo["key"] for photo in client.get("/api/photos").json["photos"]}
+    return f"/api/photos/{keys[name]}"
+
+
+def label_photo(client, words, name="a.png"):
+    """Gives the regions the `words`, in the order of their ids."""
+    url = photo_url(client, name)
+    work = client.get(url).json
+    regions = [
+        {"pieces": region["pieces"], "labels": [word]}
+        for region, word in zip(work["regions"], words, strict=True)
+    ]
+    response = client.put(url, json={"version": work["version"], "regions": regions})
+    assert response.status_code == 200, response.text
+    return response.json
+
+
 class Server:
     def __init__(self, *arguments, port=0):
         self._arguments = [str(argument) for argument in arguments]
@@ -50,8 +72,10 @@ class Server:
         self.said = ""
         for line in self._process.stderr:
             self.said += line
-            if match := re.search(r"http://\S+:(\d+)/", line):
-                self.url, self.port = match[0], int(match[1])
+            if match := re.search(r"http://\S+:(\d+)/(\w+/)", line):
+                self.printed_url, self.port = match[0], int(match[1])
+                # The key changes at a restart, and the user who started the server needs none.
+                self.url = self.printed_url.removesuffix(match[2])
                 return
         raise AssertionError(f"the server did not start:\n{self.said}")
 

@@ -99,7 +99,7 @@ def test_ten_pairs_are_judged_across_a_kill_and_give_the_table(browser, serve, c
     status, printed, complaints = server.interrupt()
     assert (status, complaints) == (0, "")
     rows = [" ".join(line.split()) for line in printed.splitlines()]
-    assert "all raters 0% / 0% (0.270 / 0.230) 30% / 70% (0.900 / 0.767) 70% / 30%" in rows
+    assert "all raters 0% / 0% (0.900 / 0.767) 30% / 70% (0.900 / 0.767) 70% / 30%" in rows
     assert f"{ODD_LABEL} 0% / 0% 30% / 70% 70% / 30%" in rows
     assert rows[-3:] == [
         "range 10 neither A tie 0 of 0",
@@ -133,6 +133,18 @@ def test_ids_and_sense_marks_give_no_system_away(root):
     assert pair["left"]["words"] == ["", "cow", "grass", "sky"]
 
 
+def test_masks_of_0_and_255_show_the_second_class(root):
+    (root / "classes.tsv").write_text("id\tname\n0\tgrass\n1\tcow\n")
+    for name in NAMES:
+        add_map(root / "first", name, (SCENE == 3) * 255)
+        add_map(root / "second", name, (SCENE == 3) * 1)
+    pair = make_study().pair("r", NAMES[0])
+    assert pair["left"] == pair["right"]
+    add_map(root / "first", NAMES[1], (SCENE == 3) * 1)
+    pair = make_study().pair("r", NAMES[0])
+    assert sorted(pair[side]["words"] for side in ("left", "right")) == [["", "grass"], ["cow", "grass"]]
+
+
 def test_a_sample_is_the_same_for_all_and_a_name_resumes_in_any_case(root):
     study = make_study(pairs=3)
     assert len(study.names) == 3
@@ -153,6 +165,7 @@ def test_the_scores_are_those_of_score_on_the_photos_that_both_label(cli, root):
             cli("score", "truth", folder, "--classes", "classes.tsv", "--paper", "--json").stdout
         )
         assert table["questions"]["range"]["automatic"][system] == scored["range"]["score"]
+        assert table["questions"]["range"]["automatic"]["share"][system] == scored["range"]["share"]
 
 
 def test_pair_by_pair_leaves_out_ties_and_photos_without_truth():
@@ -182,6 +195,47 @@ def test_answers_of_version_1_still_open(cli, root):
     assert json.loads(cli(*COMMAND, "--json").stdout)["questions"]["generic"]["b"] == 1
 
 
+def test_keys_of_others_are_kept_at_any_depth(root):
+    answer(make_study(), "r", NAMES[0], "equal")
+    file = root / "judgements.json"
+    stored = json.loads(file.read_text())
+    raters = stored["raters"]
+    for place in (
+        stored,
+        stored["shown"],
+        stored["photo_digests"],
+        raters,
+        raters["r"],
+        raters["r"][NAMES[0]],
+    ):
+        place |= {"note": "tired", "more": {"seconds": [1.5, {"x": None}]}}
+    file.write_text(json.dumps(stored))
+    assert make_study().raters() == [{"name": "r", "done": 1}]
+    answer(make_study(), "r", NAMES[0], "left")
+    saved = json.loads(file.read_text())
+    raters["r"][NAMES[0]]["range"] = saved["raters"]["r"][NAMES[0]]["range"]
+    assert saved == stored
+    assert raters["r"][NAMES[0]]["range"] != "equal"
+    assert str(root) not in file.read_text()
+
+
+@pytest.mark.parametrize("file", ["classes.tsv", f"photos/{NAMES[0]}.png", "other.json", "empty"])
+def test_answers_never_replace_another_file(cli, root, file):
+    (root / "other.json").write_text('{"shown": {}, "raters": {}}')
+    (root / "empty").touch()
+    before = (root / file).read_bytes()
+    assert cli(*COMMAND, "--answers", file).exit_code == 2
+    assert (root / file).read_bytes() == before
+
+
+def test_a_system_is_not_given_the_maps_of_one_within_its_folder(cli, root):
+    answer(make_study(), "r", NAMES[0], "equal")
+    (root / "second").rename(root / "first/second")
+    (root / "first" / f"{NAMES[0]}.png").unlink()
+    result = cli("judge", "photos", "first", "first/second", *COMMAND[4:], "--table")
+    assert "not in this study" in result.stderr
+
+
 def edit_answers(old, new):
     def edit(root):
         file = root / "judgements.json"
@@ -201,7 +255,9 @@ def edit_answers(old, new):
         (None, ["judge", "photos", "first", "nowhere", *COMMAND[4:]], "no folder of label maps"),
         (None, [*COMMAND, "--answers", "other.json"], "no such file of answers"),
         (None, [*COMMAND, "--answers", "classes.tsv"], "is not JSON"),
-        (edit_answers('"version": 1', '"version": 2'), COMMAND, "upgrade locsem"),
+        (edit_answers('"version": 2', '"version": 3'), COMMAND, "upgrade locsem"),
+        (edit_answers('"raters": {', '"raters": {"r": {},'), COMMAND, "the key 'r' comes twice"),
+        (lambda root: add_map(root / "photos", NAMES[0]), COMMAND, "about another photo"),
         (edit_answers("judgements", "run"), COMMAND, "was not written by"),
         (edit_answers('"equal"', '"left"'), COMMAND, "is damaged"),
     ],

@@ -7,7 +7,7 @@ from contextlib import suppress
 import numpy as np
 import pytest
 from support import require
-from web.studio import SCENE, add_map, add_photo
+from web.studio import SCENE, add_map, add_photo, contents
 
 from locsem import InputError
 from locsem.formats._labels_file import read_labels
@@ -40,10 +40,6 @@ def save(store, regions, name="a"):
     return store.save(name, store.open(name).version, regions)
 
 
-def contents(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
-
-
 def test_joined_regions_can_be_separated_after_a_restart(root):
     given = (root / "maps/a.png").read_bytes()
     save(store_in(root), JOINED)
@@ -59,6 +55,7 @@ def test_a_replaced_map_is_not_taken_for_a_join(root):
     store = store_in(root)
     save(store, JOINED)
     add_map(root / "maps", "a", SCENE[::-1])
+    (root / "maps/a.labels.txt").unlink()
     assert np.array_equal(store.open("a").layout.id_map(), SCENE[::-1])
     assert not store.open("a").layout.is_joined
 

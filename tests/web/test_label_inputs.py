@@ -5,41 +5,9 @@ import json
 import numpy as np
 import pytest
 from PIL import Image
-from support import require
-from web.studio import SCENE, add_map, add_photo
+from web.studio import SCENE, add_map, add_photo, label_photo
 
 from locsem.formats._maps import VOC_COLOURS, read_map
-
-require("flask")
-
-
-@pytest.fixture
-def label(cli, monkeypatch, tmp_path):
-    """Runs the command in an empty folder, and gives a client of its server."""
-    monkeypatch.chdir(tmp_path)
-    apps = []
-    monkeypatch.setattr("locsem.cli._commands.label.serve", lambda make, _, **__: apps.append(make([])))
-
-    def start(*arguments):
-        result = cli("label", *arguments)
-        assert result.exit_code == 0, result.stderr
-        return apps[-1].test_client()
-
-    return start
-
-
-def label_photo(client, words, name="a.png"):
-    """Gives the regions the `words`, in the order of their ids."""
-    keys = {photo["name"]: photo["key"] for photo in client.get("/api/photos").json["photos"]}
-    url = f"/api/photos/{keys[name]}"
-    work = client.get(url).json
-    regions = [
-        {"pieces": region["pieces"], "labels": [word]}
-        for region, word in zip(work["regions"], words, strict=True)
-    ]
-    response = client.put(url, json={"version": work["version"], "regions": regions})
-    assert response.status_code == 200, response.text
-    return response.json
 
 
 def test_msrc_labelled_by_its_own_classes_scores_as_its_class_table_does(label, cli, data):

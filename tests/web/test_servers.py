@@ -1,5 +1,6 @@
 """Whom the two servers answer, and what they will not serve."""
 
+import os
 import socket
 
 import pytest
@@ -12,6 +13,9 @@ from locsem.lexicon._wordnet import load_wordnet
 
 require("flask")
 
+from werkzeug.test import Client  # noqa: E402
+
+from locsem.web._access import behind_key, knows_users  # noqa: E402
 from locsem.web._folders import Folder, Photos, digest  # noqa: E402
 from locsem.web._judge.answers import AnswersFile  # noqa: E402
 from locsem.web._judge.app import judge_app  # noqa: E402
@@ -160,6 +164,23 @@ def test_a_port_in_use_is_passed_over_unless_it_was_asked_for():
             Listener("127.0.0.1", port, 0)
 
 
+def test_other_users_of_the_machine_need_the_printed_address(name, root, monkeypatch):
+    with (
+        socket.create_server(("127.0.0.1", 0)) as server,
+        socket.create_connection(server.getsockname()) as own,
+    ):
+        client = Client(behind_key(Tool(name, root).client.application, "key", server.getsockname()[1]))
+        peer = {"REMOTE_ADDR": "127.0.0.1", "REMOTE_PORT": str(own.getsockname()[1])}
+
+        def statuses():
+            return [client.get(key + PICTURE, environ_base=peer).status_code for key in ("", "/old", "/key")]
+
+        assert statuses() == ([200, 404, 200] if knows_users() else [403, 403, 200])
+        other = os.getuid() + 1
+        monkeypatch.setattr(os, "getuid", lambda: other)
+        assert statuses() == [403, 403, 200]
+
+
 def test_a_page_of_another_origin_gets_no_photo(browser, serve, root):
     server = serve("label", root / "photos", root / "maps")
     assert server.url.startswith("http://127.0.0.1:")
@@ -168,6 +189,6 @@ def test_a_page_of_another_origin_gets_no_photo(browser, serve, root):
     assert browser.foreign_requests == [server.url.rstrip("/")]
     browser.errors.clear()
     browser.requests.clear()
-    own = browser.open(server.url)
+    own = browser.open(server.printed_url)
     settle(own)
     assert own.evaluate("() => document.querySelector('#frame img').naturalWidth") == 60

@@ -50,9 +50,10 @@ def serve(
     app = make_app([listener.host, *allowed])
     if not listener.is_loopback:
         click.echo(
-            "Warning: anyone who can reach this port can see the photos and change the work.", err=True
+            "Warning: traffic is not encrypted, and anyone with the address can see the photos and the work.",
+            err=True,
         )
     click.echo(f"Open {listener.url} in a browser. Each change is saved at once; Ctrl-C stops.", err=True)
     if open_browser:
-        webbrowser.open(listener.url)
+        webbrowser.open(listener.own_url)
     listener.serve(app)

@@ -2,23 +2,25 @@
 
 # id: label | label
 0: sky
-1: grass | ground
+1: grass | ground  # a comment
 """
 
 import csv
 import re
-from collections.abc import Iterable, Mapping
-from numbers import Integral
+from collections.abc import Container, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 from locsem._errors import InputError, some
-from locsem._files import StrPath, read_text, write_text
+from locsem._files import StrPath, read_text
 
 LABELS_SUFFIX = ".labels.txt"
+# A # that begins a word, so that "c#" is still a label.
+COMMENT = re.compile(r"(?<![^\s|:=])#")
 
 _ID = re.compile(r"([-+]?[0-9]{1,20})(?:\.0*)?")
 _ENTRY = re.compile(rf'"?{_ID.pattern}"?(?:$|\s*([:=;,|])|(\s)|\))(.*)')
+_SAVED_ENTRY = re.compile(r"(([0-9]{1,20}): ?)([^#\xa0]*)")
 _TYPED_ENTRY = re.compile(rf"{_ID.pattern}(\s*[:=)]| +[-\w])")
 _MISTYPED_ENTRY = re.compile(r"\W*[0-9]|([OolI]|(?i:id|region|segment|seg) ?[0-9]+)\s*[:=,;\t]")
 _SEVERAL_IDS = re.compile(r"[0-9]+([-,;\s]++[0-9]++)++\s*[:=]")
@@ -28,6 +30,18 @@ _LABEL_HEADING = re.compile(r"(label|word|name|class|concept|sense|synset)(?!.*i
 _EXAMPLE = "write an id and its labels, such as '3: grass | ground'"
 
 Entry = tuple[int, list[str]]
+
+
+class Row(NamedTuple):
+    """A line that has an id. Its text is `separator.join(cells) + comment`."""
+
+    region: int
+    labels: list[str]
+    cells: list[str]  # as typed, with their quotes
+    separator: str  # empty for a typed line, whose two cells are "3: " and its labels
+    of_id: int
+    of_labels: list[int]
+    comment: str
 
 
 class _Columns(NamedTuple):
@@ -46,39 +60,109 @@ def labels_path(map_path: StrPath) -> Path:
 
 def read_labels(path: StrPath) -> dict[int, list[str]]:
     """Each region's labels, in the order of the ids. A region listed without any has an empty list."""
-    labels: dict[int, list[str]] = {}
-    lines: dict[int, int] = {}
+    return labels_of(parse_rows(path, read_text(path).split("\n")).values())
+
+
+def labels_of(rows: Iterable[Row]) -> dict[int, list[str]]:
+    return dict(sorted((row.region, row.labels) for row in rows))
+
+
+def parse_rows(path: StrPath, lines: list[str]) -> dict[int, Row]:
+    """By their position in `lines`."""
+    rows: dict[int, Row] = {}
+    first_lines: dict[int, int] = {}
     title, columns = None, None
-    text = read_text(path).replace("\N{NO-BREAK SPACE}", " ")
-    if not text or text.isspace():
+    if not any(text.strip() for text in lines):
         raise InputError(f"{path}: is empty; on each line, {_EXAMPLE}")
-    for number, row in enumerate(text.split("\n"), 1):
-        line = row.strip().lstrip(",;").lstrip()
-        if not line or line.startswith("#"):
+    for at, text in enumerate(lines):
+        line = _trimmed(text)
+        if not line or line.startswith(("#", '"#')):
             continue
-        place = f"{path}, line {number}"
+        place = f"{path}, line {at + 1}"
         # What looked like a header may have been a title, above typed lines.
-        if columns and columns.separator in row and (columns.of_id or not _TYPED_ENTRY.match(line)):
-            entry = _parse_row(place, row, columns)
+        if columns and columns.separator in text and (columns.of_id or not _TYPED_ENTRY.match(line)):
+            row = _row_under_header(place, text, columns)
         else:
-            entry = _parse(place, line)
-        if entry is None:
+            row = _row(place, text)
+        if row is None:
             # Above the first entry it is a title or a header, unless it looks like an entry gone wrong.
-            if labels or _MISTYPED_ENTRY.match(line):
+            if rows or _MISTYPED_ENTRY.match(line):
                 raise InputError(f"{place}: {line[:60]!r} does not start with an id; {_EXAMPLE}")
             title = title or f"{place}: {line[:60]!r}"
-            columns = _columns(place, row)
+            # A heading may hold a # too, as "# pixels" does.
+            columns = _columns(place, re.split(r"(?<![,;]) # (?![,;\t])", _spaced(text))[0])
             continue
-        region, found = entry
-        if labels.setdefault(region, found) != found:
+        rows[at] = row
+        first = first_lines.setdefault(row.region, at)
+        if rows[first].labels != row.labels:
             raise InputError(
-                f"{place}: the id {region} has other labels on line {lines[region]}; "
+                f"{place}: the id {row.region} has other labels on line {first + 1}; "
                 "put them all on one line, with | between them"
             )
-        lines.setdefault(region, number)
-    if title and not labels:
+    if title and not rows:
         raise InputError(f"{title} does not start with an id; {_EXAMPLE}")
-    return dict(sorted(labels.items()))
+    return rows
+
+
+def _spaced(text: str) -> str:
+    return text.replace("\N{NO-BREAK SPACE}", " ")
+
+
+def _trimmed(text: str) -> str:
+    return _spaced(text).strip().lstrip(",;").lstrip()
+
+
+def _row(place: str, text: str) -> Row | None:
+    """A line that begins with its id."""
+    if saved := _SAVED_ENTRY.fullmatch(text):  # nearly every line that is scored, so it has a short way
+        return Row(int(saved[2]), _labels([saved[3]]), [saved[1], saved[3]], "", 0, [1], "")
+    line = _trimmed(text)
+    match = _ENTRY.fullmatch(line)
+    mark = match and (match[2] or match[3])
+    start = len(text.rstrip()) - len(line)
+    if match and mark and mark in ",;\t":
+        of_id = text[:start].count(mark)
+        cells, comment = _split(text, mark, range(of_id + 1, len(text) + 1))
+        body, separator = mark.join(cells), mark
+    else:
+        found = COMMENT.search(text)
+        body = text[: found.start() if found else None].rstrip()
+        comment, separator, of_id = text[len(body) :], "", 0
+        head = re.match(r"[\s,;]*[-+\d.\"]*(\s*[:=|)]|\s+-(?!\S))?\s*", body)
+        cut = head.end() if head else 0
+        cells = [body[:cut], body[cut:]]
+    entry = _parse(place, _trimmed(body))
+    of_labels = list(range(of_id + 1, max(len(cells), of_id + 2)))
+    return entry and Row(*entry, cells, separator, of_id, of_labels, comment)
+
+
+def _row_under_header(place: str, text: str, columns: _Columns) -> Row | None:
+    # In a column of notes or colours that stands before the id or a label, a # is that column's own text.
+    last = max(columns.of_id, *columns.of_labels)
+    commented = {at for at in columns.of_labels if at > columns.of_id} | set(range(last, len(text) + 1))
+    cells, comment = _split(text, columns.separator, commented)
+    if any(COMMENT.search(cells[at]) for at in columns.of_labels if at < min(columns.of_id, len(cells))):
+        raise InputError(f"{place}: has a comment before its id; put it at the end of the line")
+    entry = _parse_row(place, _spaced(columns.separator.join(cells)), columns)
+    beyond = range(columns.width, len(cells)) if columns.width - 1 in columns.of_labels else ()
+    return entry and Row(
+        *entry, cells, columns.separator, columns.of_id, [*columns.of_labels, *beyond], comment
+    )
+
+
+def _split(text: str, separator: str, commented: Container[int]) -> tuple[list[str], str]:
+    """The cells as typed, and the closing comment, which may begin in the cells `commented`."""
+    cells: list[str] = []
+    for match in re.finditer(rf'{separator}(( *"(?:[^"]|"")*+")?[^{separator}]*)', separator + text):
+        cell = match[1]
+        if len(cells) in commented:
+            if cell.lstrip().startswith(("#", '"#')):
+                break
+            if found := COMMENT.search(cell, len(match[2] or "")):
+                cells.append(cell[: found.start()].rstrip())
+                break
+        cells.append(cell)
+    return cells, text[len(separator.join(cells)) :]
 
 
 def _parse(place: str, line: str) -> Entry | None:
@@ -141,26 +225,3 @@ def _cells(place: str, row: str, separator: str) -> list[str]:
 
 def _labels(cells: Iterable[str]) -> list[str]:
     return [label for cell in cells for text in re.split(r"[|\t]", cell) if (label := text.strip())]
-
-
-def write_labels(path: StrPath, labels: Mapping[int, str | Iterable[str]]) -> None:
-    """Writes what `read_labels` gives back unchanged, but for no-break spaces and spaces around a label."""
-    lines: dict[int, str] = {}
-    for region, given in labels.items():
-        if not isinstance(region, Integral) or abs(int(region)) >= 2**64:
-            raise InputError(f"{path}: the id {region!r} is not a whole number of at most 64 bits")
-        texts = [given] if isinstance(given, str) else given
-        joined = " | ".join(_checked(f"{path}: the id {region}", text) for text in texts)
-        lines[int(region)] = f"{int(region)}: {joined}".rstrip() + "\n"
-    write_text(path, "# id: label | label\n" + "".join(line for _, line in sorted(lines.items())))
-
-
-def _checked(place: str, label: object) -> str:
-    if not isinstance(label, str) or not label.strip():
-        raise InputError(f"{place} has the label {label!r}; write a word, or 'unknown' for none")
-    if match := re.search(r"[|\x00-\x1f\x85\u2028\u2029\ud800-\udfff]", label.strip()):
-        raise InputError(
-            f"{place} has the label {label[:60]!r}, but a label cannot hold {match[0]!r}; "
-            "remove it, or give several labels as a list"
-        )
-    return label.strip()

@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -28,6 +29,18 @@ class Folder:
             raise InputError(f"{path}: is a file; give a folder")
         self._real = Path(os.path.realpath(path))
         self._follow_links = follow_links
+        self._left_out: list[Folder | Photos] = []
+
+    def holds(self, path: StrPath) -> bool:
+        return Path(os.path.realpath(path)).is_relative_to(self._real)
+
+    def leave_out(self, other: "Folder | Photos") -> None:
+        """The files of `other` are not this folder's, even where they lie or are linked within it."""
+        if not other.holds(self.path):
+            self._left_out.append(other)
+
+    def owns(self, file: StrPath) -> bool:
+        return not any(other.holds(file) for other in self._left_out)
 
     def check_writable(self) -> None:
         """The folder itself may be made later, so that looking at photos writes nothing."""
@@ -37,8 +50,14 @@ class Folder:
 
     def confined(self, file: Path) -> Path:
         """Called at each use, since a file can be swapped for a link while the server runs."""
-        if not self._follow_links and not Path(os.path.realpath(file)).is_relative_to(self._real):
+        if not self._follow_links and not self.holds(file):
             raise InputError(f"{file}: is a link that leads out of {self.path}; add --follow-links to use it")
+        for other in self._left_out:
+            if other.holds(file):
+                raise InputError(
+                    f"{file}: belongs to {other.path}, and cannot serve {self.path} too; "
+                    "give folders that lie side by side"
+                )
         return file
 
 
@@ -48,6 +67,8 @@ class Photos:
     def __init__(self, path: StrPath, follow_links: bool) -> None:
         self._folder = Folder(path, follow_links)
         self._paths = {name: self._folder.confined(file) for name, file in list_photos(path).items()}
+        self.path = self._folder.path
+        self._files = {_identity(file) for file in self._paths.values()} - {None}
         self._shapes: dict[str, tuple[int, ...]] = {}
         self.names = {digest(name): name for name in sorted(self._paths, key=_numbers_by_value)}
 
@@ -56,16 +77,34 @@ class Photos:
             raise InputError(f"{self._folder.path}: has no such photo; load the page again")
         return self.names[key]
 
-    def path(self, name: str) -> Path:
+    def file(self, name: str) -> Path:
         return self._folder.confined(self._paths[name])
 
     def shape(self, name: str) -> tuple[int, ...]:
         if name not in self._shapes:
-            self._shapes[name] = read_photo(self.path(name)).shape
+            self._shapes[name] = read_photo(self.file(name)).shape
         return self._shapes[name]
 
+    def fingerprint(self, name: str) -> str:
+        """Digests of the file and of its pixels. Stored work holds them, so they must stay as they are."""
+        file = self.file(name)
+        return f"{_file_digest(file, file_state(file))}-{_pixel_digest(file, file_state(file))}"
+
+    def matches(self, name: str, fingerprint: str) -> bool:
+        """Either digest will do: tagging a photo changes its file, and another JPEG decoder its pixels."""
+        of_file, _, of_pixels = fingerprint.partition("-")
+        file = self.file(name)
+        state = file_state(file)
+        return of_file == _file_digest(file, state) or of_pixels == _pixel_digest(file, state)
+
+    def holds(self, path: StrPath) -> bool:
+        return self._folder.holds(path) or _identity(path) in self._files
+
+    def is_photo(self, name: str, path: StrPath) -> bool:
+        return _identity(path) == _identity(self._paths[name])
+
     def refuse_to_hold(self, maps: Path) -> None:
-        if Path(os.path.realpath(maps)).is_relative_to(os.path.realpath(self._folder.path)):
+        if self.holds(maps):
             raise InputError(
                 f"{maps}: is within {self._folder.path}, where maps would be taken for photos; "
                 "give a folder beside it"
@@ -73,6 +112,42 @@ class Photos:
 
     def file_name(self, name: str) -> str:
         return name + self._paths[name].suffix
+
+
+def _identity(path: StrPath) -> tuple[int, int] | None:
+    """The same under every name and link of a file."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino
+
+
+def file_state(path: Path) -> object:
+    """Differs once the file has changed."""
+    try:
+        status = path.stat()
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}") from error
+    return status.st_ino, status.st_mtime_ns, status.st_ctime_ns, status.st_size
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}") from error
+
+
+@cache
+def _file_digest(path: Path, state: object) -> str:
+    return hashlib.sha256(read_bytes(path)).hexdigest()[:20]
+
+
+@cache
+def _pixel_digest(path: Path, state: object) -> str:
+    photo = read_photo(path)
+    return digest(hashlib.sha256(photo.data).hexdigest(), photo.shape)
 
 
 def _numbers_by_value(name: str) -> list[str | int]:

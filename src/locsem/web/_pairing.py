@@ -25,7 +25,9 @@ def map_reader(files: Files, table: Classes | None, wordnet: WordNet) -> ReadMap
     return partial(read_map, colours=colours, max_pixels=files.max_pixels, variable=files.variable)
 
 
-def maps_of_photos(folder: Folder, photos: Photos, preset: Preset | None = None) -> dict[str, Found]:
+def maps_of_photos(
+    folder: Folder, photos: Photos, preset: Preset | None = None, *, labelled_only: bool = False
+) -> dict[str, Found]:
     """Empty if the folder has no maps at all. A `preset` knows the endings of its benchmark's file names."""
     suffixes, skipped = (preset.suffixes, preset.skipped) if preset else ((), ())
     try:
@@ -34,6 +36,7 @@ def maps_of_photos(folder: Folder, photos: Photos, preset: Preset | None = None)
         if isinstance(error.__cause__, OSError):
             raise
         return {}
+    listed = [found for found in listed if folder.owns(found.path) and (found.labels or not labelled_only)]
     # A text file may as well be a note or a caption, so it counts only where no other map does.
     texts = [found for found in listed if found.path.lower().endswith((".txt", ".csv", ".tsv"))]
     others = sorted(set(listed) - set(texts), key=lambda found: found.path)
@@ -44,7 +47,7 @@ def maps_of_photos(folder: Folder, photos: Photos, preset: Preset | None = None)
             f"{folder.path}: has the maps {some((found.name for found in others), 3)}, and the photos are "
             f"{some(photos.names.values(), 3)}; name each map as its photo, or give another folder"
         )
-    return maps
+    return {name: found for name, found in maps.items() if not photos.is_photo(name, found.path)}
 
 
 def _paired(names: list[str], offered: list[Found], suffixes: tuple[str, ...]) -> dict[str, Found]:

@@ -4,6 +4,7 @@ import errno
 import ipaddress
 import logging
 import mimetypes
+import secrets
 import socket
 from collections.abc import Iterable
 from typing import Any, TypeVar
@@ -14,6 +15,7 @@ from flask import Flask, Response, abort, request
 from werkzeug.exceptions import HTTPException
 
 from locsem._errors import InputError
+from locsem.web._access import behind_key, knows_users
 
 MAX_REQUEST_BYTES = 4 << 20
 
@@ -99,9 +101,19 @@ class Listener:
         address = ipaddress.ip_address(bound)
         self.is_loopback = address.is_loopback
         self.host = socket.gethostname() if address.is_unspecified else host
+        self._key = secrets.token_hex(12)
 
     @property
     def url(self) -> str:
+        return f"{self._root}{self._key}/"
+
+    @property
+    def own_url(self) -> str:
+        """For a browser's command line, which other users can read."""
+        return self._root if self.is_loopback and knows_users() else self.url
+
+    @property
+    def _root(self) -> str:
         return f"http://{f'[{self.host}]' if ':' in self.host else self.host}:{self.port}/"
 
     def serve(self, app: Any) -> None:
@@ -109,7 +121,10 @@ class Listener:
         # A page asks for more files at once than there are threads, which is no cause for a warning.
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)
         server = waitress.create_server(
-            app, sockets=[self._socket], ident="locsem", max_request_body_size=MAX_REQUEST_BYTES
+            behind_key(app, self._key, self.port),
+            sockets=[self._socket],
+            ident="locsem",
+            max_request_body_size=MAX_REQUEST_BYTES,
         )
         server.run()
 

@@ -77,9 +77,13 @@ def command(
     shown = Photos(photos, follow_links)
     settings, jobs = Settings().changed(take_options(flags)), flags.pop("jobs")
     files = _with_table_loaded(Files(**{name: flags.pop(name) for name in Files._fields if name in flags}))
+    first, second = Folder(a, follow_links), Folder(b, follow_links)
+    for outer, inner in ((first, second), (second, first)):
+        if outer.holds(inner.path):
+            outer.leave_out(inner)
     systems = [
-        Labelings(Folder(folder, follow_links), shown, files._replace(predicted_classes=own))
-        for folder, own in ((a, a_classes), (b, b_classes))
+        Labelings(folder, shown, files._replace(predicted_classes=own))
+        for folder, own in ((first, a_classes), (second, b_classes))
     ]
     asked = [question for question in _QUESTIONS if question in questions or not questions]
     study = Study(
@@ -145,7 +149,10 @@ def _shares(cell: dict[str, Any] | None) -> str:
 
 def _scores(question: str, cell: dict[str, Any]) -> str:
     automatic = cell["automatic"]
-    return f" ({automatic['a']:#.3g} / {automatic['b']:#.3g})" if automatic and question != "generic" else ""
+    if not automatic or question == "generic":
+        return ""
+    leading = automatic.get("share", automatic)
+    return f" ({leading['a']:#.3g} / {leading['b']:#.3g})"
 
 
 def _agreement(cell: dict[str, Any]) -> list[str]:

@@ -56,7 +56,7 @@ def command(
 
     shown = Photos(photos, follow_links)
     if segmentations is None:
-        segmentations, out = out or f"{Path(os.path.abspath(photos))}-labels", None
+        segmentations = out or f"{Path(os.path.abspath(photos))}-labels"
     lexicon = load_wordnet(wordnet)
     read = map_reader(Files(colours=colours, variable=variable), None, lexicon)
     store = Store(shown, segmentations, out, follow_links, read)

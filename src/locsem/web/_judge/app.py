@@ -24,7 +24,7 @@ def judge_app(study: Study, table: Callable[[], dict[str, Any]], hosts: Iterable
 
     @app.get("/api/photos/<key>/picture")
     def picture(key: str) -> Response:
-        return Response(photo_as_jpeg(photos.path(photos.name(key))), mimetype="image/jpeg")
+        return Response(photo_as_jpeg(photos.file(photos.name(key))), mimetype="image/jpeg")
 
     @app.get("/api/pairs/<key>")
     def pair(key: str) -> dict[str, Any]:

@@ -47,4 +47,5 @@ def automatic_scores(
         }
         return Scores((getattr(a, measure).score, getattr(b, measure).score), both)
 
-    return {measure: scores(measure) for measure in ("frequency", "range")}
+    shares = a.range.share, b.range.share
+    return {"frequency": scores("frequency"), "range": scores("range")._replace(share=shares)}

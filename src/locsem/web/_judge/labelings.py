@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,7 +14,7 @@ from locsem.formats._labels_file import labels_path, read_labels
 from locsem.jobs._listing import Found
 from locsem.jobs._plan import Files
 from locsem.jobs._tables import given_table, preset_of, table_in_folder
-from locsem.lexicon._classes import VOID_IDS, Classes
+from locsem.lexicon._classes import VOID_IDS, Classes, foreground_id
 from locsem.lexicon._entries import Entry, make_entry
 from locsem.lexicon._labels import Kind, parse_label
 from locsem.lexicon._wordnet import BUNDLED_VERSION, WordNet, load_wordnet
@@ -39,6 +40,7 @@ class Labelings:
 
     def __init__(self, folder: Folder, photos: Photos, files: Files) -> None:
         self.folder = folder
+        folder.leave_out(photos)
         self._photos = photos
         self._wordnet = load_wordnet(files.wordnet or BUNDLED_VERSION)
         given = files.predicted_classes
@@ -64,12 +66,24 @@ class Labelings:
             _word(entries[region], self._wordnet) if region in entries and region not in ignored else ""
             for region in ids
         ]
-        words = sorted(set(said))
-        position = {word: i for i, word in enumerate(words)}
-        regions = np.array([position[word] for word in said], np.uint16)[pieces]
-        # Saved answers hold this digest, so what goes into it must stay as it is.
-        content = json.dumps([words, regions.shape]).encode() + regions.astype("<u2").tobytes()
-        return Labeling(words, regions, hashlib.sha256(content).hexdigest()[:20])
+        labeling = _labeling(said, pieces)
+        if (
+            255 in ids
+            and self._classes
+            and entries is self._classes._entries
+            and self._foreground is not None
+        ):
+            said[ids.index(255)] = _word(entries[self._foreground], self._wordnet)
+            # The digest is that of the map alone, whatever the system's other maps hold.
+            return _labeling(said, pieces)._replace(digest=labeling.digest)
+        return labeling
+
+    @cached_property
+    def _foreground(self) -> int | None:
+        """What 255 stands for in masks of 0 and 255, by the rule of `score`."""
+        key = foreground_id(self._classes)
+        maps = (self.folder.confined(Path(found.path)) for found in self.maps.values() if not found.labels)
+        return None if key is None or any(key in self._read_map(path) for path in maps) else key
 
     def _table(self, found: Found) -> tuple[dict[int, Entry], frozenset[int]]:
         own = self.folder.confined(Path(found.labels or labels_path(found.path)))
@@ -87,6 +101,15 @@ class Labelings:
             }, frozenset()
         except InputError as error:
             raise InputError(f"{own}: {error}") from None
+
+
+def _labeling(said: list[str], pieces: NDArray[np.uint16]) -> Labeling:
+    words = sorted(set(said))
+    position = {word: i for i, word in enumerate(words)}
+    regions = np.array([position[word] for word in said], np.uint16)[pieces]
+    # Saved answers hold this digest, so what goes into it must stay as it is.
+    content = json.dumps([words, regions.shape]).encode() + regions.astype("<u2").tobytes()
+    return Labeling(words, regions, hashlib.sha256(content).hexdigest()[:20])
 
 
 def _word(entry: Entry, wordnet: WordNet) -> str:

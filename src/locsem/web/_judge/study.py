@@ -88,6 +88,7 @@ class Study:
             if self._given(answers, rater, name)["version"] != version:
                 raise Conflict("This pair was answered in another tab, or the study has changed.")
             answers.shown[name] = self._digests(name)
+            answers.photo_digests[name] = self.photos.fingerprint(name)
             given = answers.raters.setdefault(rater, {}).setdefault(name, {})
             given[question] = self._sides(rater, name).get(choice, "equal")
         return self._given(answers, rater, name)
@@ -98,7 +99,7 @@ class Study:
         given = answers.raters.get(rater, {}).get(name, {})
         choices = {question: side_of.get(answer, "equal") for question, answer in given.items()}
         shown = [self._systems[system].read(name).digest for system in sides.values()]
-        return {"answers": choices, "version": digest(name, shown, choices)}
+        return {"answers": choices, "version": digest(name, self.photos.fingerprint(name), shown, choices)}
 
     def _sides(self, rater: str, name: str) -> dict[str, str]:
         swapped = int(digest("sides", self._seed, rater.casefold(), name), 16) % 2
@@ -115,6 +116,11 @@ class Study:
             raise InputError("this photo is not in the study; load the page again")
 
     def _check_unchanged(self, answers: Answers, name: str) -> None:
+        if name in answers.photo_digests and not self.photos.matches(name, answers.photo_digests[name]):
+            raise InputError(
+                f"{self.answers.path}: its answers on {name!r} are about another photo than "
+                f"{self.photos.file(name)}; give the same photos as before, or another file with --answers"
+            )
         now = self._digests(name)
         before = answers.shown.get(name, now)
         if before == now:

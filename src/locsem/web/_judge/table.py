@@ -16,6 +16,7 @@ class Scores(NamedTuple):
 
     overall: tuple[float, float]
     by_photo: Mapping[str, tuple[float, float]]
+    share: tuple[float, float] | None = None  # range alone has one
 
 
 def tabulate(answers: Answers, systems: Sequence[str], scores: Mapping[str, Scores]) -> dict[str, Any]:
@@ -68,6 +69,8 @@ def _cell(given: list[tuple[str, str]], scores: Scores | None) -> dict[str, Any]
             "decided": len(decided),
             "alike": sum(person == score for person, score in decided),
         }
+        if scores.share:
+            cell["automatic"]["share"] = dict(zip("ab", scores.share, strict=True))
     return cell
 
 

@@ -87,7 +87,7 @@ def label_app(
 
     @app.get("/api/photos/<key>/picture")
     def picture(key: str) -> Response:
-        return Response(photo_as_jpeg(photos.path(photos.name(key))), mimetype="image/jpeg")
+        return Response(photo_as_jpeg(photos.file(photos.name(key))), mimetype="image/jpeg")
 
     @app.get("/api/photos/<key>/words")
     def words(key: str) -> list[dict[str, Any]]:

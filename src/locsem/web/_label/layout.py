@@ -49,23 +49,30 @@ class Layout:
         return len(self.groups) < len(self.piece_ids)
 
     def id_map(self) -> NDArray[Any]:
-        return np.array(self.ids, np.uint64 if self.ids[-1] >= 2**63 else np.int64)[self._regions()]
+        return np.array(self.ids, np.uint64 if self.ids[-1] >= 2**63 else np.int64)[self.regions()]
 
     @cached_property
     def shares(self) -> list[float]:
-        shares: list[float] = (np.bincount(self._regions().ravel()) / self.pieces.size).tolist()
+        shares: list[float] = (np.bincount(self.regions().ravel()) / self.pieces.size).tolist()
         return shares
 
     @cached_property
     def drawing(self) -> dict[str, Any]:
-        return drawing(self._regions())
+        return drawing(self.regions())
 
     @cached_property
     def digest(self) -> str:
         pixels = hashlib.sha256(self.pieces.data).hexdigest()
         return digest(pixels, self.pieces.shape, self.piece_ids, self.groups)
 
-    def _regions(self) -> NDArray[np.uint16]:
+    @cached_property
+    def fingerprint(self) -> str:
+        """Of the map alone, whatever was joined. Label files hold it, so it must stay as it is."""
+        pixels = hashlib.sha256(self.regions().astype("<u2").tobytes()).hexdigest()
+        return digest(pixels, self.pieces.shape, self.ids)
+
+    def regions(self) -> NDArray[np.uint16]:
+        """Each pixel's position in `ids`."""
         owners = np.empty(len(self.piece_ids), np.uint16)
         for region, group in enumerate(self.groups):
             owners[list(group)] = region

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from locsem._errors import InputError
+from locsem.formats._labels_file import COMMENT
 from locsem.lexicon._labels import Kind, meaningful, parse_label, spelling_of
 from locsem.lexicon._lookup import Sense, lookup
 from locsem.lexicon._wordnet import WordNet
@@ -29,6 +30,8 @@ def check_labels(labels: Sequence[str], wordnet: WordNet) -> None:
             raise InputError(
                 f"the label {text[:60]!r} holds | or a control character; add one label at a time"
             )
+        if COMMENT.search(text):
+            raise InputError(f"the label {text[:60]!r} has a # that would begin a comment; leave it out")
 
 
 def describe(labels: Sequence[str], wordnet: WordNet) -> list[Json]:

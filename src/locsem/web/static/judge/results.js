@@ -48,10 +48,11 @@ function card(question, given) {
   const fact = (name, value, kind = "") => [element("dt", {}, name), element("dd", { class: kind }, value)];
   const facts = fact("Answers", given.answers);
   if (given.automatic) {
-    const { a, b, agrees, alike, decided } = given.automatic;
+    const { share, agrees, alike, decided } = given.automatic;
+    const { a, b } = share ?? given.automatic;
     const verdict = agrees === null ? ["a tie"] : agrees ? ["✓ yes", "yes"] : ["✕ no", "no"];
     facts.push(
-      ...fact("Score, A / B", `${a.toPrecision(3)} / ${b.toPrecision(3)}`),
+      ...fact(`${share ? "Share of range" : "Score"}, A / B`, `${a.toPrecision(3)} / ${b.toPrecision(3)}`),
       ...fact("The score agrees", ...verdict),
       ...fact("Pair by pair", `${alike} of ${decided}`),
     );
