@@ -182,3 +182,14 @@ def test_given_maps_within_out_stay_as_they_are(label, root):
     regroup(label("photos", "data/maps", "--out", "data"))
     assert contents(root / "data/maps") == before
     assert np.array_equal(read_map(root / "data/a.png"), JOINED)
+
+
+@pytest.mark.parametrize("out", ["maps", "out"])
+def test_a_palette_in_another_order_is_read_by_its_colours(label, root, out):
+    image = Image.fromarray(5 - SCENE)
+    image.putpalette(COLOURS[5::-1].tobytes())
+    image.save(root / "maps/a.png")
+    regroup(label("photos", "maps", "--out", out, "--colours", "voc"))
+    assert list(read_labels(root / out / "a.labels.txt")) == [1, 3, 4]
+    with Image.open(root / out / "a.png") as saved:
+        assert np.array_equal(saved.convert("RGB"), COLOURS[JOINED])

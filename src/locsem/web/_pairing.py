@@ -22,7 +22,13 @@ ReadMap = Callable[[Path], Ids]
 def map_reader(files: Files, table: Classes | None, wordnet: WordNet) -> ReadMap:
     rows = colour_rows(files.colours, table, wordnet)
     colours = {(red, green, blue): key for red, green, blue, key in rows} or None
-    return partial(read_map, colours=colours, max_pixels=files.max_pixels, variable=files.variable)
+    return partial(
+        read_map,
+        colours=colours,
+        max_pixels=files.max_pixels,
+        variable=files.variable,
+        palettes=files.colours is not None,
+    )
 
 
 def maps_of_photos(
