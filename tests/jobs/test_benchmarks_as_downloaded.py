@@ -71,7 +71,9 @@ def test_ade_in_training_ids(run, data, tmp_path):
     for path in sorted((data / ADE / "annotations/validation").iterdir())[:3]:
         write({tmp_path / path.name: np.maximum(np.array(Image.open(path)), 1) - 1})
     command = f"{ADE} --classes ade150 --missing skip"
-    assert "--predicted-classes ade150-train" in refusal(run(command, tmp_path))
+    refused = run(command, tmp_path)
+    assert refused.exit_code == 2
+    assert "--predicted-classes ade150-train" in refused.stderr
     similarity = "--similarity class_tables/ade20k/human_semantic_similarity.mat"
     found = printed(run(f"{command} --predicted-classes ade150-train {similarity}", tmp_path))
     assert (found["images"], found["miou"]["score"], found["open_miou"]["score"]) == (3, 1, 1)
@@ -79,7 +81,9 @@ def test_ade_in_training_ids(run, data, tmp_path):
 
 def test_shifted_coco_stuff_maps(run):
     command = f"{STUFF}/annotations coco200/class_maps/val --missing skip --classes"
-    assert "--classes coco-stuff-png" in refusal(run(f"{command} {STUFF}/labels.txt"))
+    refused = run(f"{command} {STUFF}/labels.txt")
+    assert refused.exit_code == 2
+    assert "--classes coco-stuff-png" in refused.stderr
     found = printed(run(f"{command} coco-stuff-png --predicted-classes coco-stuff"))
     assert found["miou"]["pixel_accuracy"] > 0.99
     assert found["warnings"] == []

@@ -16,8 +16,6 @@ from locsem.jobs._worker import Worker, ids_of
 from locsem.scoring._overlap import count_overlap
 from locsem.scoring._result import Result
 
-# A folder of this name says little without the one above it.
-_SPLITS = ("train", "training", "val", "validation", "test", "testing")
 _CHANGED = "the maps have changed since they were scored; score them again"
 
 
@@ -28,19 +26,6 @@ class Maps(NamedTuple):
 
 # Gives the truth and the prediction of an image that was scored from arrays.
 Redraw = Callable[[str], tuple[NDArray[Any], NDArray[Any]]]
-
-
-def source_names(result: Result) -> tuple[str, str]:
-    """What the truth and the predictions are called, if anything. Not whole paths: reports get passed on."""
-    origin = next(filter(None, (record.origin for record in result._dataset.records)), None)
-    if origin is None:
-        return "", ""
-    truth, predictions = (Path(json.loads(origin)[side]["path"]) for side in ("truth", "predictions"))
-    return _short(truth), _short(predictions)
-
-
-def _short(path: Path) -> str:
-    return "/".join(path.parts[-2:]) if path.name.lower() in _SPLITS else path.name
 
 
 class MapFinder:
