@@ -52,7 +52,7 @@ def test_the_share_of_a_subset_ends_at_one():
 
 @pytest.mark.parametrize(("truth", "miou"), [(0, 0.375), (255, None)])
 def test_miou_stands_when_frequency_has_nothing_to_score(truth, miou, summary, scratch):
-    maps = [[truth] * 4], [[0, 0, 0, 1]], ["background", "cat"]
+    maps = [[truth] * 4], [[0, 0, 0, 1]], ["background", "cat", "dog"]
     result = scored(*maps)
     found = json.loads(json.dumps(result.to_dict(), allow_nan=False))
     assert (found["miou"]["score"], found["frequency"]["score"], found["range"]["share"]) == (
