@@ -162,15 +162,15 @@ def test_a_saved_run_has_overlays_from_any_folder(scene, monkeypatch):
 @pytest.mark.parametrize(
     ("harm", "note"),
     [
-        (lambda scene: shutil.rmtree(scene / "model"), "No overlays: {}/model is gone"),
+        (lambda scene: shutil.rmtree(scene / "model"), "No overlays: model is gone"),
         (
             lambda scene: (scene / "truth/wrong.png").unlink(),
-            "for wrong: the truth map is no longer in {}/truth",
+            "for wrong: the truth map is no longer in truth",
         ),
         (lambda scene: (scene / "model/wrong.png").unlink(), "for wrong: the predicted map is no longer in"),
         (
             lambda scene: (scene / "model/wrong.png").write_text("x"),
-            "No overlays for wrong: {}/model/wrong.png",
+            "No overlays for wrong: model/wrong.png",
         ),
         (
             lambda scene: Image.fromarray(quarters([0, 0, 0, 0])).save(scene / "model/wrong.png"),
@@ -189,7 +189,7 @@ def test_what_is_gone_or_changed_is_left_out_with_the_reason(scene, harm, note):
     harm(scene)
     content = reported(evaluator, scene, photos=scene / "photos")
     (found,) = content["gallery"]["notes"]
-    assert note.format(scene) in found
+    assert note in found
     picture = picture_of(content, "wrong")
     assert "photo" not in picture
     assert ("truth" in picture) == found.startswith("No photo")
