@@ -1,0 +1,169 @@
+"""The one reader of delimited text and workbooks. docs/text-files.md states its rules."""
+
+import csv
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from locsem._errors import InputError
+from locsem._files import StrPath, read_text
+from locsem.formats._workbook import WORKBOOK_SUFFIXES, workbook_text
+
+Line = tuple[int, str]  # with its number in the file
+Row = tuple[int, list[str]]
+
+SAMPLE = 100  # lines that show the separator and the header
+
+_EMPTY = re.compile(r'[\s,;|:"=-]*|```\w*\s*|"?sep=.{0,9}', re.IGNORECASE)
+_HASH = r"#(?!N/A|[A-Z/0]{3,5}[!?])"  # not a spreadsheet's error value
+_COMMENT_LINE = re.compile(rf'[\s",;]*{_HASH}')
+_COLOUR_FIRST = re.compile(r'[\s",;]*#[0-9a-fA-F]{6}["\s,;]')
+# Quoted text is matched so that it is passed over.
+_CLOSING = r'"[^"]*"|(?P<comment>(?<=[\s,;])#+(?!\S){})'
+_SPACED_COMMENT = re.compile(_CLOSING.format(""))
+_ANY_COMMENT = re.compile(_CLOSING.format(rf"|(?<=\s){_HASH}(?![a-fA-F]{{6}}\b|\w{{0,8}}[0-9])"))
+_TOTALS = re.compile(r'[\s",;|]*((grand |sub)?totals?|sum):?"?\s*($|[,;|\t]|[-0-9])', re.IGNORECASE)
+
+
+def read_document(path: StrPath) -> str:
+    """A file's text. That of a workbook has tabs between its cells, and a line for each row."""
+    return workbook_text(path) if Path(path).suffix.lower() in WORKBOOK_SUFFIXES else read_text(path)
+
+
+@contextmanager
+def naming(path: StrPath) -> Iterator[None]:
+    """Puts the file's name before an error's message."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def lines_of(text: str, *, hashtags: bool = False, colours: bool = False) -> list[Line]:
+    """Without comments and empty rows. `hashtags` keeps `#cow`, and `colours` a line's opening `#ff0000`."""
+    if "\0" in text:
+        raise InputError("is not UTF-8 text; save it with the encoding UTF-8")
+    closing = _SPACED_COMMENT if hashtags else _ANY_COMMENT
+    lines = []
+    for number, line in enumerate(text.split("\n"), 1):
+        end = None
+        if "#" in line:
+            if _COMMENT_LINE.match(line) and not (colours and _COLOUR_FIRST.match(line)):
+                continue
+            end = next((match.start() for match in closing.finditer(line) if match["comment"]), None)
+        if not _EMPTY.fullmatch(kept := line[:end]):
+            lines.append((number, kept))
+    return lines
+
+
+def separator_of(lines: Sequence[Line], separators: str = "\t;|,") -> str:
+    """The first that most lines hold, or else a space. The comma is last, as it may be a decimal mark."""
+    sample = [re.sub(r'"[^"]*"', "", line) for _, line in lines[:SAMPLE]]
+    sample = sample[len(sample) // 4 :]  # below any title
+    return next((mark for mark in separators if 2 * sum(mark in line for line in sample) > len(sample)), " ")
+
+
+def rows_of(lines: Sequence[Line], separator: str) -> Iterator[Row]:
+    """The cells of each line, without spaces around them or empty ones at the end."""
+    texts = (" ".join(line.split()) if separator == " " else line for _, line in lines)
+    reader = csv.reader((text + "\n" for text in texts), delimiter=separator, skipinitialspace=True)
+    start = 0
+    try:
+        for written in reader:
+            # A cell may hold a line break, but one that goes on with a separator has swallowed a row.
+            if any(cell.endswith("\n") or separator in cell.partition("\n")[2] for cell in written):
+                raise csv.Error('a quote (") opens and is not closed')
+            cells = [cell.strip() for cell in written]
+            while cells and not cells[-1]:
+                cells.pop()
+            yield lines[start][0], _with_senses_joined(cells) if separator == " " else cells
+            start = reader.line_num
+    except csv.Error as error:
+        raise InputError(f"line {lines[start][0]}: {error}; close every quotation mark") from None
+
+
+def _with_senses_joined(cells: list[str]) -> list[str]:
+    joined: list[str] = []
+    for cell in cells:
+        if joined and re.fullmatch(r"\([0-9]+\)[,;.]?", cell):
+            joined[-1] += f" {cell}"
+        else:
+            joined.append(cell)
+    return joined
+
+
+@dataclass
+class Table:
+    header: list[str]  # empty if there is none
+    lines: list[Line]  # those below it
+    separator: str
+    titles: list[Line]  # those above it
+
+    def rows(self, *, ragged: bool = False) -> Iterator[Row]:
+        """Each is as wide as the header. A wider one is refused, unless `ragged`."""
+        width = len(self.header)
+        for line, cells in rows_of(self.lines, self.separator):
+            if 0 < width < len(cells) and not ragged:
+                raise InputError(
+                    f"line {line}: {next(filter(None, cells[width:]))[:60]!r} lies beyond the table's "
+                    f"{width} columns; quote any cell that holds the separator, and head every column"
+                )
+            if cells != self.header:
+                yield line, cells + [""] * (width - len(cells))
+
+    def array(self, dtype: DTypeLike, columns: Sequence[int] | None = None) -> NDArray[Any] | None:
+        """Columns by NumPy's fast reader, or None if the table is not plain: `rows` then finds the cause."""
+        mark = None if self.separator == " " else self.separator
+        texts = [line.rstrip(f" {self.separator}") for _, line in self.lines]
+        widths = {line.count(mark) + 1 if mark else len(line.split()) for line in texts}
+        if len(widths) != 1 or (self.header and widths != {len(self.header)}):
+            return None
+        try:
+            return np.loadtxt(texts, dtype, None, mark, usecols=columns, ndmin=2, quotechar='"')
+        except (ValueError, OverflowError):
+            return None
+
+
+def table_of(
+    lines: list[Line],
+    separator: str,
+    *,
+    is_header: Callable[[list[str]], bool],
+    is_data: Callable[[list[str]], bool],
+) -> Table:
+    """The table starts at the first row of data that is no header.
+
+    Its header is the last row above that `is_header`, or else the row just above if that has several cells
+    and is as wide. The other rows above are titles.
+    """
+    early = [cells_of(line, separator) for _, line in lines[:SAMPLE]]
+    first = next((at for at, cells in enumerate(early) if is_data(cells) and not is_header(cells)), None)
+    heads = [at for at, cells in enumerate(early[:first]) if is_header(cells)]
+    if not heads and first and sum(map(bool, early[first - 1])) > 1:
+        heads = [first - 1] if len(early[first - 1]) >= len(early[first]) else []
+    if heads:
+        table = Table(early[heads[-1]], lines[heads[-1] + 1 :], separator, lines[: heads[-1]])
+    else:
+        table = Table([], lines[first:], separator, lines[: first or 0])
+    refuse_totals(table.lines)
+    return table
+
+
+def cells_of(line: str, separator: str) -> list[str]:
+    """One line alone, for a look at what it is. `rows_of` reports any fault in it."""
+    try:
+        return next(rows_of([(0, line)], separator))[1]
+    except InputError:
+        return [cell.strip('" ') for cell in line.split(separator)]
+
+
+def refuse_totals(lines: Sequence[Line]) -> None:
+    for number, line in lines:
+        if _TOTALS.match(line):
+            raise InputError(f"line {number}: {line.strip()[:60]!r} is a row of totals; delete it")
