@@ -9,9 +9,9 @@ from PIL import Image
 
 import locsem
 from locsem import Classes, InputError
+from locsem.formats.classes import write_classes
 from locsem.lexicon._labels import Kind, parse_label, spelling_of
 from locsem.lexicon._presets import PRESETS, find_preset
-from locsem.lexicon._tables import write_classes
 from locsem.lexicon._wordnet import load_wordnet
 
 # Each preset's size, and ids as the data set or the training code has them.

@@ -2,14 +2,14 @@
 
 import math
 import os
-from itertools import dropwhile
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from locsem._errors import InputError
-from locsem._files import StrPath, read_text
+from locsem._files import StrPath
+from locsem.formats.delimited import lines_of, naming, read_document, rows_of, separator_of
 
 _LAYOUT = "give a row and a column for each class, in the order of their ids and without names"
 
@@ -35,38 +35,26 @@ def read_similarity(path: StrPath) -> NDArray[Any]:
 
 
 def _from_text(path: StrPath) -> NDArray[Any]:
-    lines = enumerate(read_text(path).replace('"', "").split("\n"), 1)
-    rows = [
-        (number, cells) for number, line in lines if not line.startswith("# ") and (cells := _cells(line))
-    ]
+    text = read_document(path)
+    with naming(path):
+        lines = [(number, line.strip(" \t,;")) for number, line in lines_of(text)]
+        rows = list(rows_of(lines, separator_of(lines)))
     # Headings are not skipped as a title is, since they may give the classes in another order.
-    rows = list(
-        dropwhile(lambda row: len(row[1]) != len(rows[-1][1]) and math.isnan(_number(row[1][0])), rows)
-    )
+    while rows and len(rows[0][1]) != len(rows[-1][1]) and math.isnan(_number(rows[0][1][0])):
+        del rows[0]
     if not rows:
         raise InputError(f"{path}: is empty; {_LAYOUT}")
-    matrix = []
     for number, cells in rows:
-        matrix.append(np.array([_number(cell) for cell in cells]))
-        if wrong := np.flatnonzero(~((matrix[-1] >= 0) & (matrix[-1] <= 1))).tolist():
-            raise InputError(
-                f"{path}, line {number}: {cells[wrong[0]][:30]!r} is no number from 0 to 1; {_LAYOUT}"
-            )
+        if wrong := [cell for cell in cells if not 0 <= _number(cell) <= 1]:
+            raise InputError(f"{path}, line {number}: {wrong[0][:30]!r} is no number from 0 to 1; {_LAYOUT}")
     for number, cells in rows:
         if len(cells) != len(rows):
             raise InputError(f"{path}, line {number}: has {len(cells)} values in {len(rows)} rows; {_LAYOUT}")
-    return np.array(matrix)
-
-
-def _cells(line: str) -> list[str]:
-    """Where commas stand beside another separator, they are decimal commas."""
-    line = line.strip(" \t,;")
-    separator = next((mark for mark in ";\t," if mark in line), None)
-    return [cell.strip().replace(",", ".") for cell in line.split(separator)]
+    return np.array([list(map(_number, cells)) for _, cells in rows])
 
 
 def _number(cell: str) -> float:
     try:
-        return float(cell)
+        return float(cell.replace(",", "."))
     except ValueError:
         return math.nan

@@ -45,6 +45,11 @@ def naming(path: StrPath) -> Iterator[None]:
         raise InputError(f"{path}: {error}") from None
 
 
+def heading_key(heading: str) -> str:
+    """Equal for "Bag ID", "bag_id" and "bagid"."""
+    return re.sub(r"[\W_]+", "", heading.casefold())
+
+
 def lines_of(text: str, *, hashtags: bool = False, colours: bool = False) -> list[Line]:
     """Without comments and empty rows. `hashtags` keeps `#cow`, and `colours` a line's opening `#ff0000`."""
     if "\0" in text:

@@ -13,8 +13,8 @@ from locsem._files import StrPath, check_writable, make_folder
 from locsem.lexicon._classes import VOID_IDS, Classes, with_ignored
 from locsem.lexicon._entries import Entry, as_id
 from locsem.lexicon._labels import parse_label
+from locsem.lexicon._preset_senses import with_known_senses
 from locsem.lexicon._presets import PRESETS
-from locsem.lexicon._tables_categories import with_known_senses
 from locsem.lexicon._wordnet import BUNDLED_VERSION, WordNet
 from locsem.scoring._evaluator import Evaluator, check_early
 from locsem.scoring._record import ImageId, Record

@@ -11,12 +11,12 @@ from pathlib import Path
 from locsem._errors import InputError, some
 from locsem._files import StrPath, make_folder, read_text, replacing, write_text
 from locsem.formats._maps import write_map
+from locsem.formats.classes import write_classes
 from locsem.jobs._listing import CLASSES_FILE
 from locsem.labelers._album import Shot, each_described
 from locsem.labelers._base import Labeler, label_regions
 from locsem.labelers._workshop import Workshop
 from locsem.lexicon._classes import Classes
-from locsem.lexicon._tables import write_classes
 from locsem.vision._cache import Cache
 from locsem.vision._describe import Described, Recipe
 from locsem.vision._overlay import draw_overlay

@@ -66,7 +66,7 @@ class Classes:
         wordnet: object = BUNDLED_VERSION,
     ) -> "Classes":
         """Read a preset, such as "ade150", or a file."""
-        from locsem.lexicon._tables import load_classes
+        from locsem.formats.classes import load_classes
 
         version = load_wordnet(wordnet).version
         return load_classes(source, id_column=id_column, ignore=as_ids(ignore), wordnet=version)

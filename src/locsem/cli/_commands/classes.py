@@ -5,10 +5,10 @@ import click
 
 from locsem._errors import InputError
 from locsem.cli._terminal import print_json, print_table, printable
+from locsem.formats.classes import read_table, write_classes
 from locsem.lexicon._classes import Classes, with_ignored
+from locsem.lexicon._meanings import meanings, with_senses_filled
 from locsem.lexicon._presets import PRESETS
-from locsem.lexicon._tables import read_table, write_classes
-from locsem.lexicon._tables_meanings import meanings, with_senses_filled
 from locsem.lexicon._wordnet import BUNDLED_VERSION, load_wordnet
 
 

@@ -8,9 +8,9 @@ from itertools import chain
 from os.path import commonprefix
 from typing import Any, NamedTuple
 
+from locsem.formats.classes import labels_cell, text_cell
 from locsem.lexicon._entries import Entry
 from locsem.lexicon._labels import parse_label, spelling_of
-from locsem.lexicon._tables_write import _labels, _text
 from locsem.scoring._arrays import totals
 from locsem.scoring._catalogue import ABSTAINED
 from locsem.scoring._guesses import EARNS_NOTHING, OUTSIDE, Guess
@@ -167,11 +167,11 @@ def _line(use: Use, spelling: str, label: str, keeps_name: bool) -> str:
         labels=tuple(label if spelling_of(old) == spelling else old for old in use.entry.labels)
     )
     if use.image is not None:
-        return f"{use.key}: {' | '.join(entry.labels) if entry.weights is None else _labels(entry)}"
+        return f"{use.key}: {' | '.join(entry.labels) if entry.weights is None else labels_cell(entry)}"
     name = use.entry.title if keeps_name else entry.name
-    names = [_text((name,)) if name else ""] if use.has_names or keeps_name else []
+    names = [text_cell((name,)) if name else ""] if use.has_names or keeps_name else []
     line = io.StringIO()
-    csv.writer(line, delimiter="\t", lineterminator="").writerow([use.key, *names, _labels(entry)])
+    csv.writer(line, delimiter="\t", lineterminator="").writerow([use.key, *names, labels_cell(entry)])
     return line.getvalue()
 
 

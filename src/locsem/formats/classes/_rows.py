@@ -4,10 +4,11 @@ import json
 from typing import Any, NamedTuple
 
 from locsem._errors import InputError
+from locsem.formats.classes._columns import Column, assign_roles
+from locsem.formats.classes._sheet import FLAGS, Sheet, colour, whole_number
+from locsem.lexicon._class_rows import ClassRow, classes_from_rows
 from locsem.lexicon._classes import VOID_IDS, Classes, Colour
 from locsem.lexicon._entries import Entry, make_entry
-from locsem.lexicon._tables_columns import Column, assign_roles
-from locsem.lexicon._tables_sheet import FLAGS, Sheet, colour, whole_number
 from locsem.lexicon._wordnet import WordNet, load_wordnet
 
 
@@ -15,46 +16,6 @@ class Reading(NamedTuple):
     classes: Classes
     notes: list[str]  # how the table was understood
     guesses: tuple[str, ...] = ()  # what could have been read otherwise, and so is shown with any score
-
-
-class ClassRow(NamedTuple):
-    """What is known of one id. One with no entry is only ignored, or only coloured."""
-
-    entry: Entry | None
-    thing: bool | None = None
-    ignored: bool = False
-    colour: Colour | None = None
-
-
-def classes_from_rows(rows: dict[int, ClassRow], wordnet: str) -> Classes:
-    entries = {key: row.entry for key, row in rows.items() if row.entry is not None}
-    has_things = any(row.thing is not None for row in rows.values())
-    return Classes(
-        {
-            key: entry.labels
-            if entry.weights is None
-            else dict(zip(entry.labels, entry.weights, strict=True))
-            for key, entry in entries.items()
-        },
-        names={key: entry.name for key, entry in entries.items() if entry.name},
-        ignore=[key for key, row in rows.items() if row.ignored],
-        things=[key for key in entries if rows[key].thing] if has_things else None,
-        colours={key: row.colour for key, row in rows.items() if row.colour},
-        wordnet=wordnet,
-    )
-
-
-def rows_of(classes: Classes) -> dict[int, ClassRow]:
-    entries, things, colours = classes._entries, classes.things, classes.colours
-    return {
-        key: ClassRow(
-            entries.get(key),
-            None if things is None else key in things,
-            key in classes.ignore,
-            colours.get(key),
-        )
-        for key in sorted(entries.keys() | classes.ignore | colours.keys())
-    }
 
 
 def read_sheet(sheet: Sheet, id_column: str | None, wordnet: str) -> Reading:
@@ -164,8 +125,6 @@ def _notes(sheet: Sheet, roles: dict[str, Column]) -> list[str]:
     used = sorted(roles.items(), key=lambda item: item[1].number)
     notes = ["Columns: " + ", ".join(f"{column.title} as {role}" for role, column in used)]
     numbers = {column.number for column in roles.values()}
-    if unused := [
-        title for number, title in enumerate(sheet.header or ()) if title and number not in numbers
-    ]:
+    if unused := [title for number, title in enumerate(sheet.header) if title and number not in numbers]:
         notes.append("Not used: " + ", ".join(unused))
     return notes

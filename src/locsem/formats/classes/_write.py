@@ -7,13 +7,13 @@ import re
 from typing import Any
 
 from locsem._files import StrPath, write_text
+from locsem.lexicon._class_rows import rows_of
 from locsem.lexicon._classes import Classes
 from locsem.lexicon._entries import Entry
-from locsem.lexicon._tables_rows import rows_of
 
 # A spreadsheet may cut cells at commas and semicolons too, and runs any that starts like this.
 _FORMULA = re.compile(r'(?:^|[,;])[ "]*[=+@-]')
-_SYNTAX = re.compile(r'^[\[{]|[;"]')
+_SYNTAX = re.compile(r'^[\[{]|[;"]|(?<![^\s,])#')
 
 
 def write_classes(path: StrPath, classes: Classes) -> None:
@@ -21,8 +21,8 @@ def write_classes(path: StrPath, classes: Classes) -> None:
     entries = [row.entry for row in rows.values()]
     columns: dict[str, list[Any]] = {"id": list(rows)}
     if classes.names:
-        columns["name"] = [_text((entry.name,)) if entry and entry.name else "" for entry in entries]
-    columns["concept" if classes.names else "label"] = ["" if e is None else _labels(e) for e in entries]
+        columns["name"] = [text_cell((entry.name,)) if entry and entry.name else "" for entry in entries]
+    columns["concept" if classes.names else "label"] = ["" if e is None else labels_cell(e) for e in entries]
     if classes.things is not None:
         columns["thing"] = ["yes" if row.thing else "no" for row in rows.values()]
     if classes.ignore:
@@ -36,14 +36,14 @@ def write_classes(path: StrPath, classes: Classes) -> None:
     write_text(path, text.getvalue())
 
 
-def _labels(entry: Entry) -> str:
+def labels_cell(entry: Entry) -> str:
     if entry.weights is None:
-        return _text(entry.labels)
+        return text_cell(entry.labels)
     pairs = zip(entry.labels, entry.weights, strict=True)
     return "{" + ", ".join(f"{_json_text(label)}: {weight!r}" for label, weight in pairs) + "}"
 
 
-def _text(parts: tuple[str, ...]) -> str:
+def text_cell(parts: tuple[str, ...]) -> str:
     plain = " | ".join(parts)
     # A column of bare numbers would be taken for ids.
     if (

@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
+from locsem.lexicon._class_rows import classes_from_rows, rows_of
 from locsem.lexicon._classes import Classes
 from locsem.lexicon._entries import Entry
 from locsem.lexicon._labels import Kind, meaningful, parse_label
-from locsem.lexicon._tables_rows import classes_from_rows, rows_of
 from locsem.lexicon._wordnet import WordNet
 
 

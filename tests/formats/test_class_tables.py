@@ -2,10 +2,11 @@
 
 import json
 
+import openpyxl
 import pytest
 
 from locsem import Classes, InputError
-from locsem.lexicon import _tables
+from locsem.formats.classes import _load
 
 WORDS = ["sky", "earth, ground", "traffic light"]
 CONCEPTS = ["sky.n.01", "land.n.04", "traffic_light.n.01"]
@@ -50,6 +51,8 @@ NUMBERED = {
     "numbered list": "0. sky\n1. earth, ground\n2. traffic light\n",
     "yaml": "names:\n  0: sky\n  1: 'earth, ground'\n  2: traffic light\n",
     "name = id": "sky = 0\nearth, ground = 1\ntraffic light = 2\n",
+    "closing comments": 'id,name # mine\n0,sky # up\n1,"earth, ground"\t#down\n2,traffic light,# red\n',
+    "a heading with a hash": "id;# of pixels;name\n0;9;sky\n1;8;earth, ground\n2;7;traffic light\n",
     "comments": "# name, label\n0: sky\n# the rest\n1: earth, ground\n2: traffic light\n",
 }
 RESAVED = {
@@ -78,6 +81,8 @@ def test_numbered_table_reads_alike_however_it_was_saved(load, form):
         "\ufeff\r\nsky\r\nearth, ground \r\ntraffic light\r\n\r\n",
         'Name\nsky\n"earth, ground"\ntraffic light',
         "# my classes\nsky\n# the rest\nearth, ground\ntraffic light",
+        "sky # up\nearth, ground #down\ntraffic light",
+        "Classes of the farm\n\nName\nsky\nearth, ground\ntraffic light",
         "```text\nsky\nearth, ground\ntraffic light\n```\n",
         'name,remarks\nsky,blue\n"earth, ground",\ntraffic light,red\n',
         "Group\tClass\nnature\tsky\nnature\tearth, ground\nstreet\ttraffic light\n",
@@ -119,9 +124,92 @@ def test_imagenet_forms(load, text):
     assert load(text) == Classes(["n02129604"], names=["tiger, Panthera tigris"])
 
 
-@pytest.mark.parametrize("first", ["Background", "__background__", "stop sign", "tench, Tinca tinca"])
-def test_first_name_that_is_no_title(load, first):
-    assert load(f"{first}\nsky\nsea\n") == Classes([first, "sky", "sea"])
+@pytest.mark.parametrize(
+    "first",
+    [
+        *("Background", "__background__", "tench, Tinca tinca", "T-shirt", "tiger (2)", "3D printer", "C#"),
+        *("1 euro coin", "chest of many drawers", "[PAD]", "<unk>", "50% sign", "sign: stop", "player #1"),
+    ],
+)
+@pytest.mark.parametrize("others", [["sky"], ["sky", "sea"]])
+def test_first_name_that_is_no_title(load, first, others):
+    assert load("\n".join([first, *others])) == Classes([first, *others])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "train: a\nnc: 4\nnames: ['sky', no, 'earth, ground', 010]\n",
+        "names: [sky, no,  # two lines\n  'earth, ground', 010]\n",
+        "train: &a x\nval: *a\nnames:\n- sky\n- no\n- earth, ground\n- 010\nroboflow: {version: 1}\n",
+        "NC: 4\nNames:\n  1: no\n  0: sky  # up\n  2: earth, ground\n  '3': 010\n",
+        "[sky, no, 'earth, ground', 010]",
+        "sky: 0\nno: 1\nearth, ground: 2\n010: 3\n",
+        "classes:\n- name: sky\n- name: 'no'\n- name: earth, ground\n- name: '010'\n",
+    ],
+)
+def test_yaml(load, text):
+    assert load(text, "data.yaml") == Classes(["sky", "no", "earth, ground", "010"])
+
+
+@pytest.mark.parametrize("text", ["names: [0, 1, 2]", "names: {0: '0', 1: '1', 2: '2'}"])
+def test_classes_that_are_digits(load, text):
+    assert load(text, "data.yml") == Classes(["0", "1", "2"])
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("nc: 3\nnames: [sky, sea]", "nc: 3, but 2 names"),
+        ("nc: 3", "names no classes"),
+        ("names: data/coco.names", "names no classes"),
+        ("", "names no classes"),
+        ("names:\n  0: sky\n  0: sea", "the key '0' twice"),
+        ("names: [sky]\nnames: [sea]", "the key 'names' twice"),
+        ("names:\n- sky\n-\n- sea", "item 2: has no label"),
+        ("names: [sky", "cannot be read as YAML.*line 1"),
+        ("names: [!!python/object/apply:len [[]]]", "cannot be read as YAML"),
+        ("a: &a [x]\nnames: [" + "*a, " * 11 + "]", "more than 10 aliases"),
+        pytest.param("[" * 600, "cannot be read as YAML", id="deep"),
+    ],
+)
+def test_yaml_that_is_refused(load, text, cause):
+    with pytest.raises(InputError, match=rf"data\.yaml: .*{cause}"):
+        load(text, "data.yaml")
+
+
+@pytest.mark.parametrize("top", ["# label:color_rgb:parts:actions", "My labels"])
+def test_cvat_label_map(load, top):
+    text = f"{top}\nsky:70,130,180::\nearth, ground:1,2,3:a,b:c\n\ntraffic light:255,0,0\n"
+    assert load(text) == Classes(WORDS, colours=COLOURS)
+    assert load("sky:::\nsea:1,2,3::\n") == Classes(["sky", "sea"], colours={1: (1, 2, 3)})
+
+
+def test_labelme_starts_at_minus_one(load):
+    assert load("__ignore__\n_background_\ncat\n") == Classes(["_background_", "cat"])
+
+
+def test_nnunet_labels(load):
+    assert load('{"labels": {"background": 0, "liver": [1]}}') == Classes(["background", "liver"])
+    with pytest.raises(InputError, match="'whole tumor' is a region"):
+        load('{"labels": {"background": 0, "whole tumor": [1, 2, 3], "core": 3}}')
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [["My classes"], [], ["ID", "Name"], *enumerate(WORDS)],
+        [[], [None, "name", "id"], *([None, word, float(key)] for key, word in enumerate(WORDS))],
+        list(enumerate(WORDS)),
+        [[word] for word in WORDS],
+    ],
+)
+def test_workbook(tmp_path, rows):
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    book.save(tmp_path / "classes.xlsx")
+    assert Classes.load(tmp_path / "classes.xlsx") == Classes(WORDS)
 
 
 def test_a_spreadsheets_error_value_keeps_its_row(load):
@@ -232,11 +320,7 @@ def test_id_column(load):
             (f"{title}\n{names}", "line 1: .* may be a title or class 0; start a title with #")
             for title, names in [
                 ("voc classes", "background\naeroplane\n"),
-                ("Cityscapes", "road\nsidewalk\n"),
-                ("Camvid", "road\n" * 30 + "CD player\n"),
-                ("ADE20K", "Wall\nSky\n"),
-                ("Seen On The Street", "Road\nTraffic Light\n"),
-                ("Source: my model,,", "Road,,\nSky,,\n"),
+                ("Labels of ADE20K", "Wall\nSky\n"),
                 ("Classes without background", "Road\nSky\n"),
             ]
         ),
@@ -256,6 +340,9 @@ def test_id_column(load):
                 "7O 130 180 sky\n1 2 3 sea\n4 5 6 car\n",
             ]
         ),
+        ("name,id\nsky,0\nsea,1\nTotal,2\n", "line 4: .* is a row of totals"),
+        ("sky:1,2,3::\nsea\ncar:4,5,6::\n", "line 2: 'sea' is not name:r,g,b::"),
+        ("0: sky\nsea\n", "line 1: .* holds more than a name"),
         ("sky,sea,road\n", "is one line"),
         ("sky 1\nsea 2\n", "holds more than a name"),
         ("sky\tblue\nsea\tgreen\n", "no ids and no known headings"),
@@ -275,11 +362,11 @@ def test_refusal_names_the_file_and_the_cause(load, content, cause):
 
 
 def test_limits(load, monkeypatch):
-    with pytest.raises(InputError, match="has 500001 rows, and the limit"):
-        load("a\n" * 500_001)
+    with pytest.raises(InputError, match="has 100001 rows, and the limit"):
+        load("a\n" * 100_001)
     with pytest.raises(InputError, match="has 1002 columns, and the limit"):
         load("id,name" + ",x" * 1000 + "\n1,sky")
-    monkeypatch.setattr(_tables, "MAX_TEXT_BYTES", 10)
+    monkeypatch.setattr(_load, "MAX_TEXT_BYTES", 10)
     with pytest.raises(InputError, match="has 12 bytes, and the limit"):
         load("sky\nsea\ncar\n")
 
@@ -289,7 +376,7 @@ def test_what_is_no_table(load, tmp_path):
         Classes.load("ade-150")
     with pytest.raises(InputError, match="cannot be read"):
         Classes.load(tmp_path)
-    with pytest.raises(InputError, match="save the table as CSV"):
+    with pytest.raises(InputError, match=r"workbook .* save it as CSV"):
         load(b"PK\3\4", "classes.xlsx")
     with pytest.raises(InputError, match="neither a preset nor a path"):
         Classes.load(["sky"])

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from locsem import Classes, InputError
-from locsem.lexicon._tables import classes_from_categories
+from locsem.formats.classes import classes_from_categories
 
 
 def read(categories, preset=None):

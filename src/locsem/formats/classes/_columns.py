@@ -5,7 +5,8 @@ from collections import Counter
 from typing import NamedTuple
 
 from locsem._errors import InputError, some
-from locsem.lexicon._tables_sheet import Sheet, kind_of, whole_number
+from locsem.formats.classes._sheet import Sheet, kind_of, whole_number
+from locsem.formats.delimited import heading_key
 
 # Within a role, the earlier heading wins: Cityscapes has both "name" and "category".
 _HEADINGS = {
@@ -40,23 +41,23 @@ class Column(NamedTuple):
     kind: str  # what most of its cells look like
 
 
-def _key(heading: str) -> str:
-    return re.sub(r"[\W_]", "", heading.lower())
+def role_of(heading: str) -> str | None:
+    return _ranked_role(heading)[0]
 
 
-def role_of(heading: str) -> tuple[str | None, int]:
-    return _ROLES.get(_key(heading)) or ("id" if _ID_ENDING.search(heading) else None, 0)
+def _ranked_role(heading: str) -> tuple[str | None, int]:
+    return _ROLES.get(heading_key(heading)) or ("id" if _ID_ENDING.search(heading) else None, 0)
 
 
 def assign_roles(sheet: Sheet, id_column: str | None) -> dict[str, Column]:
     """The column for each role that the table has. "labels" is always there, and "names" if apart."""
-    columns = [_describe(sheet, number) for number in range(len(sheet.rows[0].cells))]
+    columns = [_describe(sheet, number) for number in range(len(sheet.rows[0][1]))]
     roles = {}
     for role in ("thing", "stuff", "ignore", "evaluate", "colour", "red", "green", "blue"):
         if column := _headed(columns, role):
             roles[role] = column
     free = [column for column in columns if column not in roles.values()]
-    if sheet.header is None:
+    if not sheet.header:
         roles |= _unheaded_colours(sheet, free)
         free = [column for column in free if column not in roles.values()]
     channels = [roles[channel].title for channel in ("red", "green", "blue") if channel in roles]
@@ -69,10 +70,10 @@ def assign_roles(sheet: Sheet, id_column: str | None) -> dict[str, Column]:
 
 
 def _describe(sheet: Sheet, number: int) -> Column:
-    kinds = Counter(kind_of(row.cells[number]) for row in sheet.rows[:2000] if row.cells[number] != "")
+    kinds = Counter(kind_of(cells[number]) for _, cells in sheet.rows[:2000] if cells[number] != "")
     kind = kinds.most_common(1)[0][0] if kinds else "empty"
     heading = sheet.header[number] if sheet.header else ""
-    role, rank = role_of(heading)
+    role, rank = _ranked_role(heading)
     if role in ("name", "label") and kind == "whole":
         role = "id"
     return Column(number, heading or str(number + 1), role, rank, kind)
@@ -92,7 +93,7 @@ def _unheaded_colours(sheet: Sheet, columns: list[Column]) -> dict[str, Column]:
     if match := re.fullmatch(r"9?a+(999)|a9(999)|(999)a+", shape):
         start = match.start(match.lastindex or 0)
         channels = columns[start : start + 3]
-        if all(0 <= (whole_number(row.cells[c.number]) or 0) < 256 for row in sheet.rows for c in channels):
+        if all(0 <= (whole_number(cells[c.number]) or 0) < 256 for _, cells in sheet.rows for c in channels):
             return dict(zip(("red", "green", "blue"), channels, strict=True))
     return {}
 
@@ -100,7 +101,7 @@ def _unheaded_colours(sheet: Sheet, columns: list[Column]) -> dict[str, Column]:
 def _chosen_ids(columns: list[Column], id_column: str) -> Column:
     for matches in (
         [column for column in columns if column.title == id_column],
-        [column for column in columns if _key(column.title) == _key(id_column)],
+        [column for column in columns if heading_key(column.title) == heading_key(id_column)],
     ):
         if len(matches) == 1:
             return matches[0]
@@ -111,7 +112,7 @@ def _chosen_ids(columns: list[Column], id_column: str) -> Column:
 
 def _ids(sheet: Sheet, columns: list[Column]) -> Column | None:
     def values(column: Column) -> tuple[int | None, ...]:
-        return tuple(whole_number(row.cells[column.number]) for row in sheet.rows)
+        return tuple(whole_number(cells[column.number]) for _, cells in sheet.rows)
 
     numeric = [column for column in columns if column.kind == "whole"]
     headed = [column for column in columns if column.role == "id" and column.kind != "sense"]
@@ -123,7 +124,7 @@ def _ids(sheet: Sheet, columns: list[Column]) -> Column | None:
     if len({values(column) for column in found}) > 1:
         what = "id columns" if headed else "columns of numbers"
         raise InputError(f"has several {what} ({titles}); say which one the maps hold with --id-column")
-    if not headed and sheet.header and any(sheet.header):
+    if not headed and any(sheet.header):
         # Numbers under an unknown heading may be counts, unless they plainly number the rows.
         numbers = set(values(found[0]))
         if numbers not in [set(range(start, start + len(sheet.rows))) for start in (0, 1)]:
@@ -137,18 +138,12 @@ def _ids(sheet: Sheet, columns: list[Column]) -> Column | None:
 def _words(sheet: Sheet, free: list[Column], columns: list[Column]) -> dict[str, Column]:
     free = [column for column in free if column.role != "id" or column.kind == "sense"]
     name, label, concept = (_headed(free, role) for role in ("name", "label", "concept"))
-    if (
-        name
-        and label
-        and not concept
-        and _key(name.title).startswith("categor")
-        and "name" not in _key(name.title)
-    ):
+    if name and label and not concept and heading_key(name.title) in ("category", "categories"):
         name = None  # beside "label", "category" is the coarser grouping
     unknown = [column for column in free if column.role in (None, "id")]
     texts = [column for column in unknown if column.kind == "text"]
     senses = [column for column in unknown if column.kind == "sense"]
-    if not (name or label) and (sheet.header is None or not concept):
+    if not (name or label) and (not sheet.header or not concept):
         if len(texts) > 1 or len(senses) > 1:
             titles = some(column.title for column in sorted(texts + senses))
             raise InputError(

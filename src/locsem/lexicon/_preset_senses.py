@@ -1,15 +1,13 @@
-"""An annotation file's own categories, with senses lent by a preset or table that agrees with them."""
+"""Lends senses to classes that have only names, from a preset or table that agrees with them."""
 
 import re
-from typing import Any
 
 from locsem._errors import InputError
+from locsem.lexicon._class_rows import ClassRow, classes_from_rows, rows_of
 from locsem.lexicon._classes import Classes
 from locsem.lexicon._entries import Entry
 from locsem.lexicon._labels import Kind, parse_label, spelling_of
 from locsem.lexicon._presets import PRESETS
-from locsem.lexicon._tables_json import sheet_from_records
-from locsem.lexicon._tables_rows import ClassRow, classes_from_rows, read_sheet, rows_of
 from locsem.lexicon._wordnet import BUNDLED_VERSION, WordNet
 
 # The benchmarks whose annotations come as COCO files with names but no synsets.
@@ -17,17 +15,6 @@ _LENDERS = (
     "coco-stuff", "coco-panoptic", "coco-panoptic133", "coco-stuff171", "coco-things81",
     "cityscapes", "cityscapes19", "voc", "voc20", "ade150", "ade150-train",
 )  # fmt: skip
-_FIELDS = ("id", "name", "synset", "isthing")
-
-
-def classes_from_categories(
-    categories: list[dict[str, Any]], *, preset: Classes | None, source: str, wordnet: str
-) -> Classes:
-    try:
-        own = _own_classes(categories, wordnet)
-        return with_known_senses(own) if preset is None else _borrow(own, preset)
-    except InputError as error:
-        raise InputError(f"{source}: {error}") from None
 
 
 def with_known_senses(own: Classes) -> Classes:
@@ -49,21 +36,7 @@ def with_known_senses(own: Classes) -> Classes:
     return _merged(own, {key: ClassRow(rows[key].entry, rows[key].thing) for key in shared})
 
 
-def _own_classes(categories: list[dict[str, Any]], wordnet: str) -> Classes:
-    if not isinstance(categories, list) or not categories:
-        raise InputError('"categories" is not a list of classes; give a preset or a table of them')
-    places = [f"category {position}" for position in range(1, len(categories) + 1)]
-    for place, category in zip(places, categories, strict=True):
-        if not isinstance(category, dict) or not {"id", "name"} <= category.keys():
-            raise InputError(f'{place} is {category!r:.60}; give each an "id" and a "name"')
-    records = [{field: category[field] for field in _FIELDS if field in category} for category in categories]
-    for record in records:
-        # Exporters name classes by bare numbers, which a table would take for ids.
-        record["name"] = [str(record["name"])] if record["name"] not in ("", None) else ""
-    return read_sheet(sheet_from_records(places, records), "id", wordnet).classes
-
-
-def _borrow(own: Classes, table: Classes) -> Classes:
+def with_senses_of(own: Classes, table: Classes) -> Classes:
     fix = "leave out the table, since the file names its own classes, or give one that agrees with it"
     shared = sorted(own._entries.keys() & table._entries.keys())
     if not shared:

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 from locsem._errors import InputError
 
-MAX_ROWS = 500_000
+MAX_ROWS = 100_000
 MAX_COLUMNS = 1000
-MAX_CELLS = 10_000_000
+MAX_CELLS = 2_000_000
 
 _WHOLE = re.compile(r"([+-]?[0-9]{1,20})(?:[.,]0{1,2})?")
 _EXPONENT = re.compile(r"[+-]?[0-9](?:\.[0-9]{1,20})?[eE]\+0*[0-9]")  # larger ones may have been rounded
@@ -24,14 +24,9 @@ FLAGS = {
 }
 
 
-class Row(NamedTuple):
-    place: str  # "line 7"
-    cells: list[Any]  # text, or any JSON value; "" where empty
-
-
 class Sheet(NamedTuple):
-    header: list[str] | None
-    rows: list[Row]  # all of one width
+    header: list[str]  # empty if there is none
+    rows: list[tuple[str, list[Any]]]  # a place, such as "line 7", and as many cells as any other row has
     from_text: bool = False
     skipped: tuple[str, ...] = ()  # the lines above the table
 

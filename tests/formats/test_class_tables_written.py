@@ -9,7 +9,7 @@ from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 
 from locsem import Classes, InputError
-from locsem.lexicon._tables import write_classes
+from locsem.formats.classes import write_classes
 
 AWKWARD = [
     "=1+1",
@@ -23,6 +23,7 @@ AWKWARD = [
     "{}",
     "'a",
     "#a",
+    "a # b",
     "7",
     "a\tb",
     "a\r\nb",
