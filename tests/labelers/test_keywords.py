@@ -1,9 +1,10 @@
 import json
 
+import openpyxl
 import pytest
 
 from locsem import InputError
-from locsem.formats._keywords import read_keywords
+from locsem.formats.keywords import read_keywords
 
 PHOTOS = ["007", "a", "my photo.v2"]
 WORDS = {"007": ["cow", "grass"], "a": ["sea lion"], "my photo.v2": ["grass"]}
@@ -18,7 +19,10 @@ FORMS = {
     "commas and extensions": "007.jpg, cow, grass\r\na.JPEG,sea lion,\r\n\r\n,,\r\nmy photo.v2.png,grass,",
     "semicolons, case and no zeros": "\ufeff7;Cow;GRASS \nA;Sea_Lion;NaN\nMy Photo.v2;grass;",
     "a title and a header": 'Farm, 2024\n\nImage,Keywords\n007,"cow, grass"\na,sea lion\nmy photo.v2,grass',
-    "overflowing cells": "photo,keywords\n007,cow,grass\na,sea lion\nmy photo.v2,grass",
+    "a merged heading": "photo,keywords,,author\n007,cow,grass,me\na,sea lion\nmy photo.v2,grass",
+    "spaces under a header": 'photo keywords\n007 cow grass\na sea_lion\n"my photo.v2" grass',
+    "slashes": "007,cow/grass\na,sea lion\nmy photo.v2,grass",
+    "comments": "# farm\n007,cow,grass # sure, yes\n#a,sky\na,sea lion #check this\nmy photo.v2,grass,#ok",
     "commas after a tab": "007\tcow, grass\na\tsea lion\nmy photo.v2\tgrass",
     "colons": "007: cow, grass\na: sea lion\nmy photo.v2: grass",
     "spaces": '007  cow grass\na sea_lion\n"my photo.v2" grass',
@@ -46,9 +50,7 @@ FORMS = {
     "JSON of text": json.dumps({name: "; ".join(words) for name, words in WORDS.items()}),
     "JSON with a repeated key": '{"007": ["cow"], ' + json.dumps(WORDS | {"007": "grass"})[1:],
     "records": json.dumps(RECORDS),
-    "wrapped records": json.dumps({"version": 1, "photos": RECORDS}),
     "JSON lines": "\n".join(map(json.dumps, RECORDS)),
-    "pairs": json.dumps(list(WORDS.items())),
     "COCO": json.dumps(COCO),
 }
 
@@ -94,8 +96,35 @@ def test_the_punctuation_of_a_list_is_no_part_of_a_word(read, separator, cell):
 
 
 def test_the_punctuation_of_a_word_stays(read):
-    words = ["bank (2)", "dog.n.01", "st. bernard", "(old) car", "bird's nest", "c#", "salt and pepper"]
+    words = ["bank (2)", "dog.n.01", "st. bernard", "(old) car", "bird's nest", "salt and pepper", "c#"]
     assert read(",".join(["a", *words, "Bank(2)", "['bank (2)']"])).words == {"a": words}
+
+
+def test_a_sense_stays_with_its_word_where_spaces_part_the_words(read):
+    assert read("a tiger (2) grass\n007 cow").words["a"] == ["tiger (2)", "grass"]
+
+
+def test_a_slash_is_within_a_word_where_commas_part_them(read):
+    assert read("a,tv/monitor,sofa").words == {"a": ["tv/monitor", "sofa"]}
+
+
+@pytest.mark.parametrize("photos", ["123", "xyn", "abc"])
+def test_a_row_for_each_word_with_the_shortest_names(read, photos):
+    text = "shot,word,present\n{0},cow,1\n{0},sky,1\n{1},cow,0\n{1},sea,1\n9,cow,1".format(*photos)
+    assert read(text, list(photos)).words == {photos[0]: ["cow", "sky"], photos[1]: ["sea"]}
+
+
+def test_two_columns_that_may_name_the_photos_are_refused(read):
+    with pytest.raises(InputError, match="the photos may be in any of the columns 1, 2"):
+        read("1,1,cow\n2,1,grass\n3,2,sky", ["1", "2", "3"])
+
+
+def test_a_workbook(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["Farm"], [], ["Photo", "Tags"], [7, "cow, grass"], ["a", "sea lion"], [PHOTOS[2], "grass"]):
+        book.active.append(row)
+    book.save(tmp_path / "keywords.xlsx")
+    assert read_keywords(tmp_path / "keywords.xlsx", PHOTOS) == (WORDS, [])
 
 
 def test_a_record_is_about_its_file(read):
@@ -164,15 +193,27 @@ def test_phrases_are_single_keywords(read):
         ("007.jpg,cow\n7.jpg,sky", "could both be the photo '007'"),
         ('[{"file": "a", "things": ["cow"]}]', "'a' has 'things'"),
         (json.dumps(COCO | {"images": COCO["images"] * 2}), "two images or two categories with one id"),
-        ("a,cow\0", "control character"),
+        ("a,cow\1", "control character"),
         ("007,1,0\na,0,1", "add a header"),
         ("photo,cow,sky\n007,1,0\na,0.4,1", "line 3 has '0.4' under 'cow'"),
         ("007,cow,0.9\na,sky,0.8", "every row has a number"),
         ('007,"cow\na,sky\n', "line 1: .*quotation"),
         ("photo,tags,author\n007,cow,grass,me", "line 2 has more cells than the header"),
+        ("photo,keywords\n007,cow,grass", "line 2 has more cells than the header"),
+        ("007,cow\na,cow\nTotal,2", "line 3: .* a row of totals"),
+        ("photo,label,value\na,cow,1\na,sky,0", "column 'value' may mark keywords as absent"),
+        ("photo,thing,seen\na,cow,yes\na,sky,no", "column 'seen' may mark keywords as absent"),
+        ("photo,tag,ok\na,cow,x\na,sky,", "column 'ok' may mark keywords as absent"),
+        ("a,cow,true\na,sky,false", "column 3 may mark keywords as absent"),
+        ('a,"cow, grass",blurry\n007,sky', "line 1: 'blurry' may be a keyword or a remark"),
+        ("a,cow,sky,too dark\n007,sky,sea,needs review", "line 1: 'too dark' may be a keyword or a remark"),
+        ("a,cow,sky\n007,sky,sea,taken at dusk", "line 2: 'taken at dusk' may be a keyword or a remark"),
+        ("a,cow/grass,sky\n007,cow", "whether 'cow/grass' .a. is one keyword or several"),
+        ("a,#to do\n007,cow", "line 1: '#to do' may be a comment"),
+        ('[["a", "cow"]]', "names no photo"),
         ('{"a": ["cow",]}', "not valid JSON"),
         ('{"a": [1, 2]}', "'a' has the keywords"),
-        ('{"a": {"cow": 0.3}}', "put its words in a list"),
+        ('{"a": {"cow": 0.3}}', "give a list of words"),
         ('[{"tags": ["cow"]}]', "names no photo"),
         (json.dumps(COCO | {"categories": []}), "looks like a COCO file"),
     ],

@@ -99,13 +99,20 @@ def test_held_out_bags_reach_no_fit_and_no_scaler(monkeypatch):
 def test_named_labels_give_the_same_figures(scores, table):
     plain = scores(table(), "--method", "emdd")
     named = scores(table(np.where(Y, "musk", "non-musk")), "--method", "emdd", "--pos-label", "Musk")
-    assert named == plain | {"pos_label": "Musk"}
+    assert named == plain | {"pos_label": "Musk", "negative_labels": {"non-musk": 20}}
 
 
 def test_a_file_of_labels_may_name_the_positive_bags_only(scores, table, tmp_path):
     (tmp_path / "words.csv").write_text("".join(f"{n},{'owl' * y}\n" for n, y in enumerate(Y)))
     result = scores(table(), "--method", "emdd", "--labels", tmp_path / "words.csv")
-    assert result == scores(table(), "--method", "emdd") | {"pos_label": "owl"}
+    named = {"pos_label": "owl", "negative_labels": {"no label": 20}}
+    assert result == scores(table(), "--method", "emdd") | named
+
+
+def test_each_label_counted_as_negative_is_printed(cli, table):
+    labels = ["musk", "other"] * 19 + ["msuk", "other"]
+    result = cli("mil", table(labels), "--method", "misvm", "--pos-label", "musk", "--folds", 2)
+    assert result.stdout.splitlines()[-1] == "Counted as negative: other (20), msuk (1)"
 
 
 def test_a_limit_that_is_hit_warns_once_and_leaves_the_json_whole(cli, table):
@@ -126,6 +133,7 @@ def test_a_limit_that_is_hit_warns_once_and_leaves_the_json_whole(cli, table):
         (Y, ["--set", "gamma=wide"], "gamma is 'wide'"),
         (Y, ["--set", "alpha=1"], "misvm has no parameter 'alpha'"),
         (Y, ["--set", "kernel=precomputed"], "give rbf or linear"),
+        (Y, ["--ignore-column", "label"], "give --bag-column and --label-column"),
         (Y, ["--labels", "absent.csv"], "absent.csv: cannot be read"),
     ],
 )

@@ -21,8 +21,11 @@ a,"1.5,2\n3,4",1
 b,"5,6.25",0
 c,"7,8\n9,-10",1
 """
-NAMES = "0,1. | classes\nmolecule: 1,2,3.\nshape: 1,2.\nf1: continuous.\nday: ignore.\nf2: continuous.\n"
-DATA = "1,1,1.5,9,2,1.\n1,2,3,9,4,1.\n2,1,5,8,6.25,0. | odd\n3,1,7,8,8,1.\n3,2,9,7,-10,1\n"
+NAMES = (
+    "0,1. | classes\nmolecule: 1,2,3.\nshape: 1,2,3,4,5.\nf1: continuous.\nday: ignore.\nf2: continuous.\n"
+)
+DATA = "1,1,1.5,9,2,1.\n1,2,3,9,4,1. # new\n2,3,5,8,6.25,0. | odd\n3,4,7,8,8,1.\n3,5,9,7,-10,1\n"
+SPARSE = "0:7:1 1:1.5 2:2\n1:7:1 1:3 2:4\n2:8:-1 1:5 2:6.25\n3:9:+1 2:8 1:7\n4:9:1 1:9 2:-1e1\n"
 ROWS = {"features": np.concatenate(BAGS), "bag_ids": [1, 1, 2, 3, 3], "labels": [1, 1, -1, 1, 1]}
 
 
@@ -86,9 +89,44 @@ def test_birds_have_several_labels(data):
     assert (np.concatenate(found.bags).shape, found.y.shape) == ((2062, 38), (257, 19))
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        SPARSE,
+        "Elephants\n# instance:bag:label index:value\n\n" + SPARSE.replace("\n", " # seen\r\n"),
+        SPARSE.replace(" 1:", "\t0:").replace(" 2:", "\t1:"),
+    ],
+)
+def test_forms_of_sparse_text(saved, text):
+    assert_clean(read_bags(saved("set.svm", text)))
+
+
+def test_a_feature_left_out_of_sparse_text_is_zero(saved):
+    assert read_bags(saved("set.txt", "0:a:1 3:2\n1:a:1\n")).bags[0].tolist() == [[0, 0, 2], [0, 0, 0]]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("2:6.25", "2:6,25", "line 3 is '2:8:-1"),
+        ("2:6.25", "1:6.25", "line 3 is"),
+        ("2:6.25", "2:1e999", "line 3 is"),
+        ("2:8:-1", "2:8", "line 3 is"),
+        ("0:7:1", "0:7", "line 1 is"),
+        ("1:7:1", "1:7:-1", "bag 7 has the labels 1, -1"),
+        ("2:6.25", "999999999:1", "has 5 instances of 999999999 features"),
+    ],
+)
+def test_bad_sparse_text(saved, old, new, message):
+    with pytest.raises(InputError, match=message):
+        read_bags(saved("set.svm", SPARSE.replace(old, new)))
+
+
 def test_c45_follows_its_names_file(saved):
     saved("set.names", NAMES)
     assert_clean(read_bags(saved("set.data", DATA)))
+    with pytest.raises(InputError, match=r"'shape' has values that recur across bags.*`ignore_columns`"):
+        read_bags(saved("set.data", DATA.replace("3,4,7", "3,1,7")))
     saved("set.names", NAMES + "f3: continuous.\n")
     with pytest.raises(InputError, match=r"has 6 values a line, but its \.names file declares 6 attributes"):
         read_bags(saved("set.data", DATA))
@@ -107,6 +145,7 @@ def test_c45_without_a_names_file(saved):
         ARFF.replace("@attribute", "@ATTRIBUTE\t")
         .replace("relational", "Relational")
         .replace("@data", "@DATA"),
+        ARFF + '#d,"1,2",0\n',
         "% about\n" + ARFF.replace(",0\n", ",0 % odd\n\n% more\n"),
         ARFF.replace("f1", "'first one'").replace("\na,", "\n'a, \\'too\\'',"),
     ],

@@ -5,10 +5,12 @@ import gzip
 import lzma
 
 import numpy as np
+import openpyxl
 import pytest
 
 from locsem import InputError
-from locsem.formats import _bags, read_bags
+from locsem.formats import read_bags
+from locsem.formats.bags import _read
 
 HEADER = "bag,size,tilt,label\n"
 ROWS = "7,1250.5,-3,1\n7,0.25,4,1\n8,2.75,5,0\n9,4.25,7,1\n9,5.5,8,1\n"
@@ -64,6 +66,11 @@ SAME = {
     "empty rows": each_row("{row}\n,,,\n", CLEAN),
     "trailing separators": each_row("{row},,", CLEAN),
     "comments": "# made up\n" + CLEAN + "# end\n",
+    "a bag commented out": CLEAN.replace("\n8,", "\n#6,1,2,0\n8,"),
+    "closing comments": CLEAN.replace(",0\n", ",0 # odd, this one\n").replace("4,1\n", "4,1 #again\n"),
+    "a title with a number": "Molecules, 2024\n" + CLEAN,
+    "rows numbered under a hash": "#," + HEADER + each_row("{n}0,{row}"),
+    "ids that count rows": HEADER.replace("\n", ",ID\n") + each_row("{row},{n}"),
     "header again": CLEAN.replace("\n9,4", "\n" + HEADER + "9,4"),
     "scattered bags": "".join(CLEAN.splitlines(True)[i] for i in (0, 1, 3, 4, 2, 5)),
     "minus sign": CLEAN.replace("-", "\u2212"),
@@ -94,7 +101,7 @@ def test_forms_of_one_table(read, form):
 def test_chosen_columns(read):
     text = "fold,group,size,tilt,kind,notes\n" + each_row("{n},{row}").replace("5,0\n", "5,0,odd one\n")
     assert_clean(read(text, bag_column="Group", label_column=-2, ignore_columns=["notes", 1]))
-    with pytest.raises(InputError, match=r"line 2 \(bag 7\), column 'notes' is ''.*--ignore-column"):
+    with pytest.raises(InputError, match=r"line 2 \(bag 7\), column 'notes' is ''.*`ignore_columns`"):
         read(text, bag_column="group", label_column="kind")
     with pytest.raises(InputError, match="no single column 'colour'; give a number from 1 to 6"):
         read(text, bag_column="group", label_column="colour")
@@ -152,7 +159,7 @@ def test_labels_and_ids_stay_the_users_own(read):
             for cell in ("{n}mm", "{n}.5D+00", "{n}/9", "1'25{n}", "[{n}", "tensor({n})", "np.float64(0.{n})")
         ),
         ("a,yes,NA\na,yes,2\nb,no,3\nb,no,4\nc,no,5\n", r"line 1 \(bag a\), column 3 is 'NA'"),
-        ("a,yes,,\na,yes,2,3\nb,no,3,4\nb,no,4,5\nc,no,5,6\n", "line 1 has 2 values"),
+        ("a,yes,,\na,yes,2,3\nb,no,3,4\nb,no,4,5\nc,no,5,6\n", "line 2 has 4 values, but line 1 has 2"),
         (CLEAN.replace("1250.5", "high"), r"line 2 \(bag 7\), column 'size' is 'high'"),
         (CLEAN.replace("1250.5", '"1,250"'), "could mark decimals or thousands"),
         ("bag;x;label\n1;1,250;1\n2;3,000;0\n", "could mark decimals or thousands"),
@@ -160,9 +167,17 @@ def test_labels_and_ids_stay_the_users_own(read):
         (CLEAN.replace("5,0\n", "5,\n"), "line 4 has the label ''"),
         (HEADER + each_row("{row},", columns(ROWS, 0, 1, 2)), "line 2 has the label ''"),
         (CLEAN.replace("\n8,", "\n?,"), r"line 4 has the bag id '\?'"),
-        (CLEAN + "Total,1263.25,21\n", "line 7 has the label ''"),
-        (CLEAN.replace("2.75", "2,75"), "line 4 has 5 values, starting with '8', but most lines have 4"),
-        (ROWS.replace("1250.5,", ""), "line 1 has 3 values"),
+        (CLEAN + "Total,1263.25,21\n", "line 7: .* a row of totals"),
+        (CLEAN.replace("2.75", "2,75"), "line 4: '0' lies beyond the table's 4 columns"),
+        (ROWS.replace("1250.5,", ""), "line 2 has 4 values, but line 1 has 3"),
+        (CLEAN + "mean,252.65,4.2,0.8\n", "line 7 has the bag id 'mean'"),
+        ("bag,size,label\n" + ROWS, "line 2: '1' lies beyond the table's 3 columns"),
+        ("bag,size,tilt,smoker\n" + ROWS, "'smoker' may be the label or a feature.*`label_column`"),
+        ("molecule,size,tilt,smoker\n" + ROWS, "'smoker' may be the label or a feature"),
+        ("index," + HEADER + each_row("1.{n},{row}"), "'index' does not count the rows.*`ignore_columns`"),
+        ("n," + HEADER + each_row("{n},{row}").replace("\n3,", "\n#3,"), "'n' may number the rows"),
+        ("bag,site,label\n1,top,0\n1,low,0\n2,top,1\n", "column 'site' is 'top'.*`ignore_columns`"),
+        ("bag,x,y,label\n1,5,7,0\n2,6,9,1\n3,4,7,0\n4,2,9,1\n", "'y' repeats the bags' labels"),
         ("bag,x,class,label\n" + ROWS, "class, label have the same role"),
         ("1,7,0.5,0\n1,7,0.6,0\n0,8,0.7,1\n1,9,0.8,1\n", "does not show which columns"),
         (columns(CLEAN, 0, 3), "no columns of features"),
@@ -183,6 +198,7 @@ def test_a_doubtful_table_is_refused_with_the_cause(read, text, message):
         "7 1\n7 1\n8 0\n9 1\n",
         "label,bag\n1,7\n0,8\n1,9\n",
         "bag,fold,label\n7,2,1\n8,1,0\n9,3,1\n",
+        "7,1 # sure\n#8,1\n8,0 #checked\n9,1\n",
         "7,1,3\n8\n9,1\n",
     ],
 )
@@ -195,7 +211,7 @@ def test_forms_of_a_file_of_labels(read, labels):
     [
         "7,owl,jay\n8,jay\n9,Owl\n",
         "7,owl\n7,jay\n8,jay\n9,owl\n",
-        "bag,first,second\n7,owl,jay\n8,jay\n9,Owl\n",
+        "bag,label 1,label 2\n7,owl,jay\n8,jay\n9,Owl\n",
         "id,jay,owl\n7,1,1\n8,1,0\n9,0,1\n",
         "id,jay,owl\n6,0,1\n7,1,1\n8,1,0\n9,0,1\n",
         "id,jay,owl\n,-,-\n7,1,1\n8,1,0\n9,0,1\n",
@@ -214,9 +230,14 @@ def test_several_labels_for_a_bag(read, labels):
         ("7,1\n9,1\n", "has no row for the bags 8"),
         ("7,1\n8,NA\n9,1\n", r"line 2 \(bag 8\) has a missing label"),
         ("bag,fold,label\n7,2,1\n8,1,\n9,3,1\n", r"line 3 \(bag 8\) has a missing label"),
-        ("bag,sick,fold\n7,1,0\n8,0,1\n9,1,2\n", "bag 9 has no 0 or 1 under 'fold'"),
-        ("id,jay,owl\n7,1,1\n8,1,\n9,0,1\n", "bag 8 has no 0 or 1 under 'owl'"),
+        ("bag,sick,fold\n7,1,0\n8,0,1\n9,1,2\n", "cannot tell which of the columns 'sick', 'fold'"),
+        ("id,jay,owl\n7,1,1\n8,1,\n9,0,1\n", "cannot tell which of the columns 'jay', 'owl'"),
         (",slide,label\n7,9,1\n8,7,1\n9,8,0\n", "the bag ids may be in any of the columns 1, 2"),
+        ("bag,kind,site\n7,owl,bog\n8,jay,bog\n9,owl,fen\n", "cannot tell which of the columns"),
+        ("bag,label\n7,owl\n8,jay,unsure\n9,owl\n", "line 3 has more cells than the header"),
+        ("bag,label,value\n7,owl,1\n7,jay,0\n8,jay,1\n9,owl,1\n", "column 'value' may mark labels as absent"),
+        ("7,owl,1\n8,owl,0\n9,owl,1\n", "column 3 may mark labels as absent"),
+        ("7,1\n8,0\n9,1\nTotal,2\n", "line 4: .* a row of totals"),
         ("7\n8\n9\n", "holds no labels"),
     ],
 )
@@ -233,9 +254,42 @@ def test_compressed_files(tmp_path, monkeypatch, suffix, library):
         read_bags(path)
     path.write_bytes(packed)
     assert_clean(read_bags(path))
-    monkeypatch.setattr(_bags, "MAX_BYTES", 50)
+    monkeypatch.setattr(_read, "MAX_TEXT_BYTES", 50)
     with pytest.raises(InputError, match="more than 50 bytes"):
         read_bags(path)
+
+
+@pytest.mark.parametrize("header", ["", "bag,x,y,z\n", "bag,x,sick,z\n"])
+def test_a_label_in_the_table_is_no_feature_beside_a_file_of_labels(read, header):
+    text = header + "".join(f"b{n // 2},{n}.5,{n // 2 % 2},{n}\n" for n in range(8))
+    labels = "b0,no\nb1,yes\nb2,no\nb3,yes\n"
+    with pytest.raises(InputError, match=r"column '(3|y|sick)'.*`ignore_columns`"):
+        read(text, labels)
+    assert read(text, labels, ignore_columns=[3]).bags[1].tolist() == [[2.5, 2], [3.5, 3]]
+
+
+def test_workbooks(tmp_path):
+    for name, rows in {"bags": columns(CLEAN, 0, 1, 2), "labels": "bag,label\n7,1\n8,0\n9,1"}.items():
+        book = openpyxl.Workbook()
+        header, *lines = (line.split(",") for line in rows.splitlines())
+        for row in (["May, second run"], [], header, *(list(map(float, line)) for line in lines)):
+            book.active.append(row)
+        book.save(tmp_path / f"{name}.xlsx")
+    assert_clean(read_bags(tmp_path / "bags.xlsx", labels=tmp_path / "labels.xlsx"))
+
+
+@pytest.mark.parametrize(("separator", "point"), [",.", ";,", " ."])
+def test_a_long_table_is_checked_to_its_end(read, separator, point):
+    rows = [f"b{n // 2},{n // 2 % 2},{n}.25" for n in range(300)]
+
+    def text(*last):
+        return "\n".join(["bag,label,7", *rows, *last]).replace(",", separator).replace(".", point)
+
+    for found in (read(text()), read(text("bag,label,7"))):
+        assert np.concatenate(found.bags).ravel().tolist() == [n + 0.25 for n in range(300)]
+    for last in ("c,0,inf", "c,0,1_0", "c,0,1,2", "c,0"):
+        with pytest.raises(InputError, match="line 302"):
+            read(text(last))
 
 
 def test_every_digit_survives(read):

@@ -1,5 +1,5 @@
 """Readers and writers, one for each kind of file."""
 
-from locsem.formats._bags import read_bags
+from locsem.formats.bags import LabelledBags, read_bags
 
-__all__ = ["read_bags"]
+__all__ = ["LabelledBags", "read_bags"]

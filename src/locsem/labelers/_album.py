@@ -10,8 +10,8 @@ from typing import Any, NamedTuple, TypeVar
 
 from locsem._errors import InputError, some
 from locsem._files import StrPath
-from locsem.formats._keywords import Keywords, keywords_from_mapping, read_keywords
 from locsem.formats._maps import read_map
+from locsem.formats.keywords import Keywords, keywords_from_mapping, read_keywords
 from locsem.jobs._listing import Found, list_maps
 from locsem.jobs._pairing import pair_up
 from locsem.labelers._workshop import Workshop

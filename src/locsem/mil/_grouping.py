@@ -5,7 +5,7 @@ from typing import Any
 from numpy.typing import ArrayLike, NDArray
 
 from locsem._errors import InputError
-from locsem.formats._bags_result import bag_labels, rows_by_bag
+from locsem.formats.bags import bag_labels, rows_by_bag
 from locsem.mil._stack import as_given, dense
 
 

@@ -7,7 +7,7 @@ import click
 from locsem._extras import need
 from locsem.cli._serving import need_web, serve, server_options
 from locsem.cli._terminal import printable
-from locsem.formats._keywords import read_keywords
+from locsem.formats.keywords import read_keywords
 from locsem.jobs._plan import Files
 from locsem.lexicon._wordnet import BUNDLED_VERSION, load_wordnet
 

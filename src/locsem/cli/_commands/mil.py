@@ -1,4 +1,6 @@
+import re
 import warnings
+from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 from statistics import fmean, stdev
@@ -10,7 +12,7 @@ from locsem._errors import InputError, some
 from locsem.cli._terminal import print_json, print_table, printable, progress_bar
 
 if TYPE_CHECKING:
-    from locsem.formats._bags_result import LabelledBags
+    from locsem.formats.bags import LabelledBags
 
 _METHODS = click.Choice(["asvm", "misvm", "witness", "dd", "emdd"], case_sensitive=False)
 
@@ -47,7 +49,8 @@ def command(
 ) -> None:
     """Cross-validate a multiple-instance learner on a file of bags.
 
-    FILE is delimited text, C4.5 (.data), MATLAB (.mat) or relational ARFF (.arff), plain or compressed.
+    FILE is delimited text, an Excel workbook, instance:bag:label text, C4.5 (.data), MATLAB (.mat) or
+    relational ARFF (.arff), plain or compressed.
     """
     from locsem.formats import read_bags
 
@@ -57,9 +60,13 @@ def command(
         raise InputError(str(error)) from error
 
     learners = candidates(method, _parse_settings(settings), seed)
-    found = read_bags(file, **reading)
-    label = _positive_label(found) if pos_label is None else pos_label
-    positive = found.has(label)
+    try:
+        found = read_bags(file, **reading)
+        label = _positive_label(found) if pos_label is None else pos_label
+        positive = found.has(label)
+    except InputError as error:
+        flags = {f"`{option.name}`": option.opts[0] for option in command.params}
+        raise InputError(re.sub(r"`\w+`", lambda name: flags.get(name[0], name[0]), str(error))) from error
     held_out = splits(positive, folds, repeats, seed)
     judged: list[Fold] = []
     with progress_bar("Folds") as report, warnings.catch_warnings(record=True) as caught:
@@ -73,6 +80,7 @@ def command(
         "bags": len(found.bags),
         "positive_bags": int(positive.sum()),
         "pos_label": label,
+        "negative_labels": _negative_labels(found, label),
         "instances": sum(map(len, found.bags)),
         "features": found.bags[0].shape[1],
         "folds": folds,
@@ -115,6 +123,16 @@ def _positive_label(found: "LabelledBags") -> str:
     return str(labels[1])
 
 
+def _negative_labels(found: "LabelledBags", positive: str) -> dict[str, int]:
+    """How many negative bags have each label, so that a misspelt positive one shows."""
+    y = found.y[~found.has(positive)]
+    if not found.label_names:
+        return dict(Counter(map(str, y.tolist())).most_common())
+    counts = Counter(dict(zip(found.label_names, y.sum(axis=0).tolist(), strict=True)))
+    counts["no label"] += int((~y.any(axis=1)).sum())
+    return dict((+counts).most_common())
+
+
 def _summary(scores: list[float], folds: int) -> dict[str, Any]:
     shuffles = [fmean(scores[first : first + folds]) for first in range(0, len(scores), folds)]
     return {
@@ -133,3 +151,5 @@ def _show(result: dict[str, Any]) -> None:
         columns["shuffle_sd"] = f"sd of {result['repeats']} shuffles"
     rows = ([name, *(f"{result[name.lower()][key]:.3f}" for key in columns)] for name in ("accuracy", "AUC"))
     print_table([result["method"], *columns.values()], rows)
+    negative = (f"{label} ({count})" for label, count in result["negative_labels"].items())
+    click.echo(printable(f"Counted as negative: {', '.join(negative)}"))

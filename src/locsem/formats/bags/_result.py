@@ -10,20 +10,42 @@ import numpy as np
 from numpy.typing import NDArray
 
 from locsem._errors import InputError, some
-from locsem.formats._bags_cells import is_number, label_key
+from locsem.formats.bags._cells import is_number, label_key
+
+MAX_VALUES = 2**28  # a sparse matrix is made dense, and a few bytes can declare any shape
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class LabelledBags:
-    """`y` has a label for each bag or, if bags have several, a column of flags for each of `label_names`."""
+    """The bags of a file, as `read_bags` returns them.
+
+    Parameters
+    ----------
+    bags : list of arrays
+        An (instances, features) array for each bag.
+    y : array
+        A label for each bag or, if bags have several, a column of flags for each of `label_names`.
+    ids : array
+        Each bag's id in the file.
+    label_names, feature_names : tuple of str
+        The names of the columns of `y` and of the bags, where the file has such columns.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from locsem.formats import LabelledBags
+    >>> LabelledBags([np.ones((2, 3)), np.ones((1, 3))], np.array(["owl", "jay"]), np.arange(2)).has("Owl")
+    array([ True, False])
+    """
 
     bags: list[NDArray[np.float64]]
     y: NDArray[Any]
     ids: NDArray[Any]
     label_names: tuple[str, ...] = ()
+    feature_names: tuple[str, ...] = ()
 
     def has(self, label: object) -> NDArray[np.bool_]:
-        """Flags the bags that carry `label`. Letter case does not count, and 1 is the same as "1"."""
+        """Returns a flag for each bag that carries `label`. Letter case does not count, and 1 is "1"."""
         names = list(self.label_names) or self.y.tolist()
         wanted = label_key(str(label))
         matches = np.array([label_key(str(name)) == wanted for name in names])
@@ -31,7 +53,7 @@ class LabelledBags:
             if label_key(name) != wanted and wanted in _labels_within(name):
                 raise InputError(
                     f"the label {name!r} may or may not mean {label!r}; spell a label alike everywhere, "
-                    "and give each of a bag's labels a cell in a file of labels (--labels)"
+                    "and give each of a bag's labels a cell in a file of `labels`"
                 )
         if not matches.any():
             raise InputError(f"no bag has the label {label!r}; give one of {some(dict.fromkeys(names), 20)}")
@@ -46,6 +68,12 @@ def _labels_within(name: str) -> set[str | float]:
     """Of "cat;dog", "['cat']" or "cat.", which would pass for classes of their own."""
     parts = [] if is_number(name) else re.split(r"[;,|]", unicodedata.normalize("NFKC", name))
     return {label_key(part.strip(" '\"[]").rstrip(".")) for part in parts}
+
+
+def from_rows(x: NDArray[np.float64], ids: NDArray[Any], labels: NDArray[Any] | None) -> LabelledBags:
+    rows = rows_by_bag(ids.tolist())
+    y = np.empty(0) if labels is None else bag_labels(labels, rows)
+    return LabelledBags([x[members] for members in rows.values()], y, ids[[m[0] for m in rows.values()]])
 
 
 def rows_by_bag(ids: Iterable[Hashable]) -> dict[Hashable, list[int]]:

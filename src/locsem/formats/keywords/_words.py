@@ -2,10 +2,11 @@
 
 import re
 import unicodedata
+from collections import Counter
 from functools import lru_cache
 
 from locsem._errors import InputError
-from locsem.formats._keywords_names import EXTENSION, INVISIBLE, PhotoNames
+from locsem.formats.keywords._names import EXTENSION, INVISIBLE, PhotoNames
 from locsem.lexicon._labels import parse_label, spelling_of
 from locsem.lexicon._wordnet import BUNDLED_VERSION, load_wordnet
 
@@ -60,23 +61,55 @@ def refuse_misread(words: dict[str, list[str]], names: PhotoNames) -> None:
     _refuse_run_together(words)
 
 
+def parted_at_slashes(words: dict[str, list[str]]) -> dict[str, list[str]]:
+    """A slash parts keywords where nothing else does. Elsewhere it is within one, as in tv/monitor."""
+    found_in = {word: photo for photo, listed in words.items() for word in listed}
+    parts = {word: dict.fromkeys(words_in(word.replace("/", ","))) for word in found_in}
+    if all(len(listed) < 2 for listed in words.values()):
+        return {photo: [part for word in listed for part in parts[word]] for photo, listed in words.items()}
+    uses = Counter(part for word in parts for part in parts[word])
+    for word, photo in found_in.items():
+        if "/" in word and any(uses[part] > 1 for part in parts[word]):
+            raise _one_or_several(word, photo)
+    return words
+
+
+def refuse_remarks(rows: dict[int, list[str]]) -> None:
+    """With no header, a last cell may be a remark if a list stands before it, or if most are phrases."""
+    earlier = {cell for cells in rows.values() for cell in cells[:-1] or cells}
+    several = {line: cells for line, cells in rows.items() if len(cells) > 1}
+    for width in sorted({len(cells) for cells in several.values()}):
+        last = {line: cells[-1] for line, cells in several.items() if len(cells) >= width}
+        phrases = [line for line, cell in last.items() if cell not in earlier and _is_phrase(cell)]
+        lists = [line for line in last if len(rows[line]) == width and len(words_in(rows[line][-2])) > 1]
+        if lists or (2 * len(phrases) >= len(last) and sum(last[line].count(" ") for line in phrases) > 1):
+            line = (lists or phrases)[0]
+            raise InputError(
+                f"line {line}: {last[line]!r:.60} may be a keyword or a remark; "
+                'add a header, with "photo" over the names and "keywords" over each column to read'
+            )
+
+
+def _is_phrase(cell: str) -> bool:
+    """Several words that are no noun of WordNet."""
+    phrases = (word for word in words_in(cell) if " " in word)
+    return any(not parse_label(word, load_wordnet(BUNDLED_VERSION)).candidates for word in phrases)
+
+
 def _refuse_run_together(words: dict[str, list[str]]) -> None:
     """Learning "cow grass" as one word would go unnoticed, and "sea lion" is one."""
     if 10 * sum(len(listed) > 1 for listed in words.values()) > len(words):
         return
-    wordnet = load_wordnet(BUNDLED_VERSION)
-    phrases = [
-        (photo, word)
-        for photo, listed in words.items()
-        for word in listed
-        if " " in word and not parse_label(word, wordnet).candidates
-    ]
-    pieces = [piece for phrase in {word for _, word in phrases} for piece in phrase.split()]
+    phrases = [(word, photo) for photo, listed in words.items() for word in listed if _is_phrase(word)]
+    pieces = [piece for phrase in {word for word, _ in phrases} for piece in phrase.split()]
     singles = {word for listed in words.values() for word in listed}
     recur = len(set(pieces)) < len(pieces) or not singles.isdisjoint(pieces)
     if recur and 4 * len(phrases) > len(words):
-        photo, word = phrases[0]
-        raise InputError(
-            f"cannot tell whether {word!r:.60} ({photo}) is one keyword or several; "
-            "put commas between keywords, or join the parts of one with hyphens"
-        )
+        raise _one_or_several(*phrases[0])
+
+
+def _one_or_several(word: str, photo: str) -> InputError:
+    return InputError(
+        f"cannot tell whether {word!r:.60} ({photo}) is one keyword or several; "
+        "put commas between keywords, or join the parts of one with hyphens"
+    )

@@ -2,13 +2,16 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from locsem._errors import InputError
+from locsem.formats.delimited import SAMPLE, Row, Table
 
 MISSING = frozenset({"", "?", "na", "n/a", "#n/a", "nan", "null"})
 _NUMBER = re.compile(r"[-+\u2212]?(\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
@@ -54,13 +57,51 @@ def to_ids(cells: Sequence[str]) -> NDArray[Any]:
     return np.array(cells, object)
 
 
+def read_texts(table: Table, columns: list[int], width: int) -> dict[int, list[str]]:
+    found = table.array(object, columns) if columns else None
+    # Only the slow reader passes over a repeated header.
+    if found is None or (table.header and table.header[columns[0]] in found[:, 0]):
+        found = np.array([[cells[i] for i in columns] for _, cells in _rows(table, width)], object)
+    bare = {cell: cell.strip().strip('"') for cell in set(found.flat)}
+    return {index: [bare[cell] for cell in column] for index, column in zip(columns, found.T, strict=True)}
+
+
+def read_numbers(table: Table, columns: list[int], names: list[str], bags: list[str]) -> NDArray[np.float64]:
+    """The first rows show the decimal mark. If the fast reader then fails, the rest show the cause."""
+    parser = FeatureParser([names[index] for index in columns])
+    rows = (
+        parser.parse([cells[index] for index in columns], f"line {line} (bag {bag})")
+        for (line, cells), bag in zip(_rows(table, len(names)), bags, strict=False)
+    )
+    first = list(islice(rows, SAMPLE))
+    if parser.comma_is_decimal and table.separator != ",":
+        pointed = [(number, line.replace(".", "?").replace(",", ".")) for number, line in table.lines]
+        x = replace(table, lines=pointed).array(np.float64, columns)
+    else:
+        x = table.array(np.float64, columns)
+    if x is None or len(x) != len(bags) or not np.isfinite(x).all():
+        x = np.fromiter(chain(first, rows), (np.float64, (len(columns),)), len(bags))
+    parser.finish()
+    return x
+
+
+def _rows(table: Table, width: int) -> Iterator[Row]:
+    for line, cells in table.rows():
+        if len(cells) != width:
+            raise InputError(
+                f"line {line} has {len(cells)} values, but line {table.lines[0][0]} has {width}; "
+                "give every instance the same features, or delete the line"
+            )
+        yield line, cells
+
+
 class FeatureParser:
     """Reads rows of numbers. A comma is a decimal mark if the file leaves no doubt, which `finish` checks."""
 
     def __init__(self, columns: Sequence[str]) -> None:
         self._columns = columns
         self._first_comma = self._first_point = ""
-        self._comma_is_decimal = False
+        self.comma_is_decimal = False
 
     def parse(self, cells: Sequence[str], place: str) -> list[float]:
         joined = "".join(cells)
@@ -81,15 +122,15 @@ class FeatureParser:
         if not is_number(cell) or not math.isfinite(_to_float(cell)):
             raise InputError(
                 f"{place}, column {column} is {cell[:40]!r}; "
-                "write a plain finite number, or ignore the column (--ignore-column)"
+                "write a plain finite number, or give the column in `ignore_columns`"
             )
         if "," in cell:
             self._first_comma = self._first_comma or f"{place} has {cell!r}"
-            self._comma_is_decimal |= not _COULD_BE_THOUSANDS.fullmatch(cell)
+            self.comma_is_decimal |= not _COULD_BE_THOUSANDS.fullmatch(cell)
         return _to_float(cell)
 
     def finish(self) -> None:
-        if self._first_comma and (self._first_point or not self._comma_is_decimal):
+        if self._first_comma and (self._first_point or not self.comma_is_decimal):
             clash = f", and {self._first_point}" if self._first_point else ""
             raise InputError(
                 f"{self._first_comma}{clash}, so a comma could mark decimals or thousands; "

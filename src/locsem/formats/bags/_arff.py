@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from locsem._errors import InputError, some
-from locsem.formats._bags_cells import MISSING, FeatureParser, to_ids, to_labels
-from locsem.formats._bags_result import LabelledBags
-from locsem.formats._bags_table import Columns, find_column
+from locsem.formats.bags._cells import MISSING, FeatureParser, to_ids, to_labels
+from locsem.formats.bags._columns import Columns, find_column
+from locsem.formats.bags._result import LabelledBags
 
 _QUOTED = r""""(?:[^"\\]++|\\.)*+"|'(?:[^'\\]++|\\.)*+'"""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)", re.IGNORECASE)
@@ -20,7 +20,7 @@ Lines = Iterator[tuple[int, str]]
 
 def read_arff(text: str, columns: Columns, *, labelled: bool) -> LabelledBags:
     stripped = enumerate(map(str.strip, text.split("\n")), 1)
-    lines = ((number, line) for number, line in stripped if line and not line.startswith("%"))
+    lines = ((number, line) for number, line in stripped if line and not line.startswith(("%", "#")))
     names, relational, inner = _read_header(lines)
     every = [*names, *inner]
     ignored = {find_column(column, every, len(every)) for column in columns.ignore}
@@ -50,14 +50,13 @@ def read_arff(text: str, columns: Columns, *, labelled: bool) -> LabelledBags:
     if not bags:
         raise InputError("has no bags after @data; give a line for each bag")
     y = to_labels(cells)
+    feature_names = tuple(inner[index] for index in features)
     if len(labels) == 1 or not labelled:
-        return LabelledBags(bags, y, to_ids(ids))
+        return LabelledBags(bags, y, to_ids(ids), (), feature_names)
     label_names = tuple(names[index] for index in labels)
     if not set(y.tolist()) <= {-1, 0, 1}:
-        raise InputError(
-            f"the attributes {some(label_names)} are not all 0 or 1; give label_column (--label-column)"
-        )
-    return LabelledBags(bags, y.reshape(len(bags), -1) > 0, to_ids(ids), label_names)
+        raise InputError(f"the attributes {some(label_names)} are not all 0 or 1; give `label_column`")
+    return LabelledBags(bags, y.reshape(len(bags), -1) > 0, to_ids(ids), label_names, feature_names)
 
 
 def _read_header(lines: Lines) -> tuple[list[str], int, list[str]]:
@@ -91,7 +90,7 @@ def _unquote(value: str) -> str:
 def _values(line: str) -> list[str]:
     values = []
     for match in _VALUE.finditer(line):
-        if match[0].startswith("%"):
+        if match[0].startswith(("%", "#")):
             break
         values.append(_unquote(match[0]))
         if match[0][0] in "'\"" and values[-1] == match[0]:

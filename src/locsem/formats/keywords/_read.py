@@ -7,13 +7,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from locsem._errors import InputError, some
-from locsem._files import StrPath, read_text
-from locsem.formats._keywords_json import entries_from_json
-from locsem.formats._keywords_names import Entry, PhotoNames
-from locsem.formats._keywords_table import entries_from_table
-from locsem.formats._keywords_words import refuse_misread, words_in
+from locsem._files import StrPath
+from locsem.formats.delimited import naming, read_document
+from locsem.formats.keywords._json import entries_from_json
+from locsem.formats.keywords._names import Entry, PhotoNames
+from locsem.formats.keywords._table import entries_from_table
+from locsem.formats.keywords._words import parted_at_slashes, refuse_misread, words_in
 
 MAX_BYTES = 2 << 30  # a whole annotation file may be given
+MAX_TABLE_LENGTH = 128 << 20
 
 
 class Keywords(NamedTuple):
@@ -23,18 +25,15 @@ class Keywords(NamedTuple):
 
 def read_keywords(path: StrPath, photos: Iterable[str]) -> Keywords:
     """`photos` are paths without extensions. Words come in lower case, with spaces for underscores."""
-    suffix = Path(path).suffix.lower()
-    if suffix in (".xlsx", ".xls", ".ods", ".numbers"):
-        raise InputError(f"{path}: a {suffix} file cannot be read; save the keywords as CSV, TSV or JSON")
     if os.path.isfile(path) and (size := os.path.getsize(path)) > MAX_BYTES:
         raise InputError(f"{path}: has {size} bytes, and the limit for keywords is {MAX_BYTES}")
-    text, names = read_text(path), PhotoNames(photos)
-    try:
-        if suffix in (".json", ".jsonl") or re.match(r'\s*(?:\{\s*"|\[\s*[\[{])', text):
+    text, names = read_document(path), PhotoNames(photos)
+    with naming(path):
+        if Path(path).suffix.lower() in (".json", ".jsonl") or re.match(r'\s*(?:\{\s*"|\[\s*[\[{])', text):
             return _gathered(entries_from_json(text, names), [], names)
+        if len(text) > MAX_TABLE_LENGTH:
+            raise InputError(f"has {len(text)} characters, and the limit for a table is {MAX_TABLE_LENGTH}")
         return _gathered(*entries_from_table(text, names), names)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
 
 
 def keywords_from_mapping(given: Mapping[str, Iterable[str]], photos: Iterable[str]) -> Keywords:
@@ -44,13 +43,11 @@ def keywords_from_mapping(given: Mapping[str, Iterable[str]], photos: Iterable[s
         if not all(isinstance(word, str) for word in listed):
             raise InputError(f"{name!r} has the keywords {words!r:.60}; give a list of strings")
         entries.append((str(name), listed))
-    try:
+    with naming("keywords"):
         return _gathered(entries, [], PhotoNames(photos))
-    except InputError as error:
-        raise InputError(f"keywords: {error}") from None
 
 
-def _gathered(entries: list[Entry], notes: list[str], names: PhotoNames) -> Keywords:
+def _gathered(entries: list[Entry], unused: list[str], names: PhotoNames) -> Keywords:
     found: dict[str, dict[str, None]] = {}
     strangers: dict[str, None] = {}
     for written, cells in entries:
@@ -67,8 +64,9 @@ def _gathered(entries: list[Entry], notes: list[str], names: PhotoNames) -> Keyw
         raise InputError("gives no photo a keyword; put each photo's keywords after its name")
     words = {photo: list(found[photo]) for photo in names.photos if photo in found}
     refuse_misread(words, names)
+    notes = [f"Columns of the keywords file that are not used: {some(unused)}"] if unused else []
     if strangers:
         notes.append(
             f"Names in the keywords that are no photo, skipped: {len(strangers)} ({some(strangers, 3)})"
         )
-    return Keywords(words, notes)
+    return Keywords(parted_at_slashes(words), notes)

@@ -8,18 +8,11 @@ from locsem._errors import InputError, some
 
 Entry = tuple[str, list[str]]  # a photo's name as written, and cells with its keywords
 
-NAME_TITLES = re.compile(r"(source)?(image|img|photo|picture|file)?(file)?(name|id|path)?s?")
-WORD_TITLES = re.compile(
-    r"(image|photo)?(keyword|word|tag|label|class|classe|category|categorie|subject)s?(list|names?)?\d*"
-)
+NAME_HEADINGS = re.compile(r"(source)?(image|img|photo|picture|file)?(file)?(name|id|path)?s?")
 EXTENSION = re.compile(r"\.(jpe?g|jfif|png|bmp|gif|tiff?|webp|avif|p[pg]m|hei[cf])$", re.IGNORECASE)
 INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")  # left by pasting, or by joining files
 
 _NUMBER = re.compile(r"([0-9]{1,30})(?:\.0+)?")
-
-
-def title_key(title: str) -> str:
-    return re.sub(r"[\W_]+", "", title.casefold())
 
 
 class PhotoNames:

@@ -8,11 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from locsem._errors import InputError, some
-from locsem.formats._bags_result import LabelledBags, bag_labels, rows_by_bag
 from locsem.formats._matlab_checks import check_variables
-
-# A sparse matrix is made dense, and a few bytes can declare any shape.
-MAX_VALUES = 2**28
+from locsem.formats.bags._result import MAX_VALUES, LabelledBags, from_rows
 
 
 def read_matlab(content: bytes, *, labelled: bool) -> LabelledBags:
@@ -65,11 +62,9 @@ def _from_rows(x: NDArray[np.float64], bag_ids: Any, labels: NDArray[np.float64]
     ids = _whole(_numbers(bag_ids, "bag_ids").ravel(), "bag_ids")
     if len(ids) != len(x) or not len(x):
         raise InputError(f"has {len(x)} rows of features and {len(ids)} bag_ids; give an id for each row")
-    rows = rows_by_bag(ids.tolist())
     if labels is not None and labels.size != len(x):
         raise InputError(f"has {len(x)} rows of features and {labels.size} labels; give a label for each row")
-    y = np.empty(0) if labels is None else bag_labels(_whole(labels.ravel(), "labels"), rows)
-    return LabelledBags([x[members] for members in rows.values()], y, np.array(list(rows)))
+    return from_rows(x, ids, None if labels is None else _whole(labels.ravel(), "labels"))
 
 
 def _from_cells(cells: Any, labels: NDArray[np.float64] | None, class_names: Any) -> LabelledBags:

@@ -1,0 +1,109 @@
+"""Bags of instances from a file, whose form is told by its name."""
+
+import bz2
+import gzip
+import lzma
+import zlib
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from locsem._errors import InputError
+from locsem._files import StrPath
+from locsem.formats.bags._arff import read_arff
+from locsem.formats.bags._columns import Columns, read_columns
+from locsem.formats.bags._labels import refuse_copied_label, with_labels
+from locsem.formats.bags._matlab import read_matlab
+from locsem.formats.bags._result import LabelledBags
+from locsem.formats.bags._sparse import is_sparse, read_sparse
+from locsem.formats.bags._table import open_table, read_c45
+from locsem.formats.delimited import naming, read_document
+
+MAX_BYTES = 2**30  # of a MATLAB file, once unpacked
+MAX_TEXT_BYTES = 2**28  # short rows take 15 times their size in memory
+_OPENERS: dict[str, Callable[..., Any]] = {".xz": lzma.open, ".gz": gzip.open, ".bz2": bz2.open}
+
+
+def read_bags(
+    path: StrPath,
+    *,
+    labels: StrPath | None = None,
+    bag_column: str | int | None = None,
+    label_column: str | int | None = None,
+    ignore_columns: Sequence[str | int] = (),
+) -> LabelledBags:
+    r"""Read a file of bags for multiple-instance learning.
+
+    Parameters
+    ----------
+    path : str or path
+        Delimited text or an Excel workbook with a row for each instance, `instance:bag:label index:value`
+        text, C4.5 (.data), relational ARFF (.arff) or MATLAB (.mat). It may be packed as .xz, .gz or .bz2.
+    labels : str or path, optional
+        A file whose rows hold a bag's id and then its labels.
+    bag_column, label_column : str or int, optional
+        A heading, or a number from 1; -1 is the last. By default, those headed "bag" and "label".
+    ignore_columns : list of str or int
+        Other columns that are no features.
+
+    Returns
+    -------
+    LabelledBags
+        The bags in order of first appearance, with their labels and ids.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from locsem.formats import read_bags
+    >>> _ = Path("bags.csv").write_text("bag,label,size\na,1,0.5\na,1,2.5\nb,0,1.5\n")
+    >>> read_bags("bags.csv")
+    <2 bags of 3 instances with 1 features>
+    """
+    file = Path(path)
+    unpacked = file.with_suffix("") if file.suffix.lower() in _OPENERS else file
+    form, names = unpacked.suffix.lower(), unpacked.with_suffix(".names")
+    ignore = (ignore_columns,) if isinstance(ignore_columns, str | int) else tuple(ignore_columns)
+    columns, labelled = Columns(bag_column, label_column, ignore), labels is None
+    content = _read_bytes(file, MAX_BYTES) if form == ".mat" else _read_text(file)
+    description = read_document(names) if form == ".data" and names.is_file() else ""
+    with naming(path):
+        if (isinstance(content, bytes) or is_sparse(content)) and columns != Columns():
+            raise InputError("a file of this form has no columns to choose; leave those options out")
+        if isinstance(content, bytes):
+            found = read_matlab(content, labelled=labelled)
+        elif is_sparse(content):
+            found = read_sparse(content, labelled=labelled)
+        elif form == ".arff":
+            found = read_arff(content, columns, labelled=labelled)
+        elif form == ".data":
+            found = read_c45(content, description, columns, labelled=labelled)
+        else:
+            found = read_columns(open_table(content, columns), columns, labelled=labelled)
+    if labels is not None:
+        text = _read_text(Path(labels))
+        with naming(labels):
+            found = with_labels(found, text)
+    with naming(path):
+        refuse_copied_label(found)
+    return found
+
+
+def _read_bytes(path: Path, limit: int) -> bytes:
+    try:
+        with _OPENERS.get(path.suffix.lower(), open)(path, "rb") as file:
+            content: bytes = file.read(limit + 1)
+    except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
+        raise InputError(f"{path}: cannot be read: {getattr(error, 'strerror', None) or error}") from error
+    if len(content) > limit:
+        raise InputError(f"{path}: holds more than {limit:,} bytes; load it yourself and pass the arrays")
+    return content
+
+
+def _read_text(path: Path) -> str:
+    content = _read_bytes(path, MAX_TEXT_BYTES)
+    if path.suffix.lower() not in _OPENERS:
+        return read_document(path)
+    try:
+        return "\n".join(content.decode("utf-8-sig").splitlines())
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path}: is not UTF-8 text; save it, unpacked, as UTF-8 or as .xlsx") from error

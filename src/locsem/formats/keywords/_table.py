@@ -1,0 +1,101 @@
+"""Keywords as delimited text: where the photos' names stand, and which row is the header."""
+
+import re
+from collections import defaultdict
+
+from locsem._errors import InputError, some
+from locsem.formats.delimited import SAMPLE, Line, Row, heading_key, lines_of, refuse_totals, rows_of
+from locsem.formats.keywords._columns import WORD_HEADINGS, mark_of, mostly_marks, read_columns
+from locsem.formats.keywords._names import EXTENSION, NAME_HEADINGS, Entry, PhotoNames
+
+_SEPARATORS = "\t,;|: "
+_HASHTAG = re.compile(r"(?<!\S)#(?=\w)")
+
+
+def entries_from_table(text: str, names: PhotoNames) -> tuple[list[Entry], list[str]]:
+    """The entries, and the headings of the columns that are not used."""
+    lines = lines_of(text, hashtags=True)
+    separator, column = _layout(lines, names)
+    rows = [(line, cells) for line, cells in rows_of(lines, separator) if len(cells) > column]
+    body = {line: cells for line, cells in rows if names.candidates(cells[column])}
+    if not body:
+        return [(cells[0], []) for _, cells in rows], []
+    first = min(body)
+    above = [(line, cells) for line, cells in rows if line < first and len(cells) > 1]
+    start, header = _header(above, list(body.values()), column, spaced=separator == " ")
+    refuse_totals([line for line in lines if line[0] > first and line[0] not in body])
+    others = [(line, cells) for line, cells in rows if line > start and line not in body and cells != header]
+    for line, cells in others:
+        # Merged cells are saved like this, and the photo above would lose its words.
+        if line > first and not cells[column]:
+            raise InputError(f"line {line} has words but no photo; write the photo's name on every row")
+
+    headed = [at for at, heading in enumerate(header) if WORD_HEADINGS.fullmatch(heading_key(heading))]
+    commas = separator == " " and any(re.search("[,;]", cell) for cells in body.values() for cell in cells)
+    for line, cells in body.items():
+        _cut_comment(line, cells, max([column + 1, *headed[:1]]))
+        # Where commas part the words, spaces are within them.
+        if separator == " " and len(header) <= column + 2 and (commas or header):
+            cells[column + 1 :] = [(" " if commas else ",").join(cells[column + 1 :]).lstrip("-=>\u2013 ")]
+        if 0 < len(header) < len(cells):
+            raise InputError(
+                f"line {line} has more cells than the header; put its keywords in quotes, or head each column"
+            )
+    words, unused = read_columns(body, header, column)
+    entries = [(cells[column], words[line]) for line, cells in body.items()]
+    return entries + [(cells[column], []) for _, cells in others if cells[column]], unused
+
+
+def _layout(lines: list[Line], names: PhotoNames) -> tuple[str, int]:
+    """The separator and the column under which most lines name a photo and say something more."""
+    found: dict[tuple[str, int], list[str]] = defaultdict(list)
+    headed = set()
+    for sample in (lines[:SAMPLE] + lines[SAMPLE :: len(lines) // SAMPLE + 1], lines):
+        for separator in "" if found else _SEPARATORS:
+            for line in (line for _, line in sample if separator in line):
+                for column, written in enumerate(line.split(separator)[:20]):
+                    if (cell := written.strip().strip('"')) and names.candidates(cell):
+                        found[separator, column].append(cell)
+                    elif heading_key(cell) not in ("", "id") and NAME_HEADINGS.fullmatch(heading_key(cell)):
+                        headed.add((separator, column))
+    if not found:
+        return next((mark for mark in _SEPARATORS if lines and mark in lines[-1][1]), "\t"), 0
+    # Marks, row numbers and captions can pass for names, but have no extension.
+    unmarked = [layout for layout, cells in found.items() if None in map(mark_of, cells)]
+    votes = {
+        layout: sum(1 if cell.isdecimal() else 3 if EXTENSION.search(cell) else 2 for cell in found[layout])
+        for layout in [layout for layout in found if layout in headed] or unmarked or found
+    }
+    best = max(votes, key=votes.__getitem__)
+    rivals = sorted(at + 1 for mark, at in votes if mark == best[0] and 2 * votes[mark, at] > votes[best])
+    if len(rivals) > 1 and all(map(str.isdecimal, found[best])):
+        raise InputError(f"the photos may be in any of the columns {some(rivals)}; head theirs 'photo'")
+    return best
+
+
+def _header(above: list[Row], body: list[list[str]], column: int, *, spaced: bool) -> Row:
+    """The last row that heads the names, or else the keywords, or else columns of marks."""
+    named = [row for row in above if NAME_HEADINGS.fullmatch(heading_key(row[1][column]))]
+    if named:
+        return max(named, key=lambda row: (bool(row[1][column]), row[0]))
+    values = {cell for cells in body for cell in cells if cell}
+    marks = mostly_marks([cell for cells in body for cell in cells[column + 1 :] or cells[:column] if cell])
+    for line, cells in reversed(above):
+        worded = not spaced and any(WORD_HEADINGS.fullmatch(heading_key(cell)) for cell in cells)
+        # The row of an absent photo may show a "tag".
+        if (marks or worded) and values.isdisjoint(cells) and not EXTENSION.search(cells[column]):
+            return line, cells
+    return 0, []
+
+
+def _cut_comment(line: int, cells: list[str], start: int) -> None:
+    """`#cow #sky` are keywords if all are so written. After a plain keyword, `#` starts a comment."""
+    at = next((at for at in range(start, len(cells)) if _HASHTAG.search(cells[at])), None)
+    if at is None:
+        return
+    if before := _HASHTAG.split(cells[at])[0].strip():
+        cells[at:] = [before]
+    elif any(cells[start:at]):
+        del cells[at:]
+    elif not all(word.startswith("#") for word in cells[at].split()):
+        raise InputError(f"line {line}: {cells[at]!r:.60} may be a comment; start a comment with '# '")
