@@ -53,6 +53,7 @@ NUMBERED = {
     "name = id": "sky = 0\nearth, ground = 1\ntraffic light = 2\n",
     "closing comments": 'id,name # mine\n0,sky # up\n1,"earth, ground"\t#down\n2,traffic light,# red\n',
     "a heading with a hash": "id;# of pixels;name\n0;9;sky\n1;8;earth, ground\n2;7;traffic light\n",
+    "a line break in a cell": 'id,name\n0,"sky\n"\n1,"earth, ground"\n2,traffic light\n',
     "comments": "# name, label\n0: sky\n# the rest\n1: earth, ground\n2: traffic light\n",
 }
 RESAVED = {
@@ -143,6 +144,7 @@ def test_first_name_that_is_no_title(load, first, others):
         "names: [sky, no,  # two lines\n  'earth, ground', 010]\n",
         "train: &a x\nval: *a\nnames:\n- sky\n- no\n- earth, ground\n- 010\nroboflow: {version: 1}\n",
         "NC: 4\nNames:\n  1: no\n  0: sky  # up\n  2: earth, ground\n  '3': 010\n",
+        "names:\n\t0: sky\n\t1: no\n\t2: earth, ground\n\t3: 010\n",
         "[sky, no, 'earth, ground', 010]",
         "sky: 0\nno: 1\nearth, ground: 2\n010: 3\n",
         "classes:\n- name: sky\n- name: 'no'\n- name: earth, ground\n- name: '010'\n",
@@ -180,7 +182,7 @@ def test_yaml_that_is_refused(load, text, cause):
 
 @pytest.mark.parametrize("top", ["# label:color_rgb:parts:actions", "My labels"])
 def test_cvat_label_map(load, top):
-    text = f"{top}\nsky:70,130,180::\nearth, ground:1,2,3:a,b:c\n\ntraffic light:255,0,0\n"
+    text = f"{top}\nsky:70,130,180::\nearth, ground:1,2,3:a,b:c\n\ntraffic light:255;0;0\n"
     assert load(text) == Classes(WORDS, colours=COLOURS)
     assert load("sky:::\nsea:1,2,3::\n") == Classes(["sky", "sea"], colours={1: (1, 2, 3)})
 

@@ -20,7 +20,7 @@ Row = tuple[int, list[str]]
 
 SAMPLE = 100  # lines that show the separator and the header
 
-_EMPTY = re.compile(r'[\s,;|:"=-]*|```\w*\s*|"?sep=.{0,9}', re.IGNORECASE)
+_EMPTY = re.compile(r'(?:[\s,;|:=-]|"[\s,;|:=-]*")*+|```\w*\s*|"?sep=.{0,9}', re.IGNORECASE)
 _HASH = r"#(?!N/A|[A-Z/0]{3,5}[!?])"  # not a spreadsheet's error value
 _COMMENT_LINE = re.compile(rf'[\s",;]*{_HASH}')
 _COLOUR_FIRST = re.compile(r'[\s",;]*#[0-9a-fA-F]{6}["\s,;]')
@@ -82,7 +82,10 @@ def rows_of(lines: Sequence[Line], separator: str) -> Iterator[Row]:
     try:
         for written in reader:
             # A cell may hold a line break, but one that goes on with a separator has swallowed a row.
-            if any(cell.endswith("\n") or separator in cell.partition("\n")[2] for cell in written):
+            swallows = reader.line_num > start + 1 and any(
+                separator in cell.partition("\n")[2] for cell in written
+            )
+            if swallows or (reader.line_num == len(lines) and "".join(written).endswith("\n")):
                 raise csv.Error('a quote (") opens and is not closed')
             cells = [cell.strip() for cell in written]
             while cells and not cells[-1]:
@@ -126,7 +129,9 @@ class Table:
         """Columns by NumPy's fast reader, or None if the table is not plain: `rows` then finds the cause."""
         mark = None if self.separator == " " else self.separator
         texts = [line.rstrip(f" {self.separator}") for _, line in self.lines]
-        widths = {line.count(mark) + 1 if mark else len(line.split()) for line in texts}
+        # NumPy compares the widths of rows only where it reads all their cells.
+        checked = texts[:1] if columns is None else texts
+        widths = {line.count(mark) + 1 if mark else len(line.split()) for line in checked}
         if len(widths) != 1 or (self.header and widths != {len(self.header)}):
             return None
         try:

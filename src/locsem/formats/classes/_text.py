@@ -11,7 +11,7 @@ from locsem.formats.delimited import SAMPLE, Line, Row, Table, cells_of, lines_o
 
 _ID_FIRST = re.compile(r"(-?[0-9]+|n[0-9]{8})(?:\s*[:=|]\s*|[.)]\s+|\s+[-\u2013]\s+|\s+)(\S.*)")
 _ID_LAST = re.compile(r"([^:=]+)[:=]\s*(-?[0-9]+)")
-_LABEL_MAP = re.compile(r"([^:]+): *([0-9]+ *, *[0-9]+ *, *[0-9]+|(?=:.*:)) *(?::[^:]*){0,2}")  # CVAT's
+_CVAT_LINE = re.compile(r"([^:]+): *((?:[0-9]+[,;\s]+){2}[0-9]+|(?=:.*:)) *(?::[^:]*){0,2}")
 _MARKED = re.compile(r"-?[0-9]+\s*[:=.)]")
 _QUOTED = re.compile(r"""(["'])(.*)\1,?""")
 _TITLE_WORD = re.compile(
@@ -32,9 +32,9 @@ def sheet_from_text(text: str) -> Sheet:
     check_size(len(lines), 1)
     refuse_totals(lines[-1:])  # elsewhere, "total" may be a class
     written, typed = text.split("\n"), [(number, line.strip()) for number, line in lines]
-    if _most(_LABEL_MAP.fullmatch(line) for _, line in typed[:SAMPLE]):
+    if _most(_CVAT_LINE.fullmatch(line) for _, line in typed[:SAMPLE]):
         titles = [line for line in typed[:3] if ":" not in line[1] and _TITLE_WORD.search(line[1])]
-        rows = _matched([line for line in typed if line not in titles], _LABEL_MAP, "is not name:r,g,b::")
+        rows = _matched([line for line in typed if line not in titles], _CVAT_LINE, "is not name:r,g,b::")
         return _sheet(["name", "colour"], rows, titles)
     if table := _under_header(lines, written) or _in_columns(lines) or _under_first_line(lines):
         return _sheet(table.header, list(table.rows()), table.titles)

@@ -12,6 +12,7 @@ def parse_yaml(text: str) -> Any:
     """The list or mapping of classes that a document is, or holds."""
     import yaml
 
+    text = text.expandtabs()  # people indent with tabs, which YAML forbids
     try:
         if sum(isinstance(token, yaml.AliasToken) for token in yaml.scan(text)) > MAX_ALIASES:
             raise ValueError(f"it has more than {MAX_ALIASES} aliases")
