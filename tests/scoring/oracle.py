@@ -1,6 +1,6 @@
 """The measures, pixel by pixel, as their definitions state them. Slow, and shares no code with locsem.
 
-WordNet comes from NLTK's reader. A concept is a synset's name, or "~spelling" outside WordNet.
+WordNet comes from plain_wordnet.py. A concept is a synset's name, or "~spelling" outside WordNet.
 """
 
 import itertools
@@ -11,10 +11,9 @@ from dataclasses import dataclass, field
 from functools import cache
 
 import numpy as np
+from scoring import plain_wordnet as wordnet
+from scoring.plain_wordnet import base_forms, senses
 from scoring.twins import flood, steps_up
-from support import require
-
-wordnet = require("nltk.corpus").wordnet
 
 DROPPED = {"unknown", "void", "unlabeled", "unlabelled", "ignore"}
 MEASURES = ("frequency", "range")
@@ -31,11 +30,7 @@ def in_wordnet(concept):
 def parents(concept, relations="is-a"):
     if not in_wordnet(concept):
         return frozenset()
-    synset = wordnet.synset(concept)
-    links = synset.hypernyms() + synset.instance_hypernyms()
-    if relations == "all":
-        links += synset.part_holonyms() + synset.member_holonyms()
-    return frozenset(link.name() for link in links)
+    return frozenset(wordnet.parents(concept) | (wordnet.wholes(concept) if relations == "all" else set()))
 
 
 @cache
@@ -53,7 +48,7 @@ def ancestors(concept, relations="is-a"):
 def path_similarity(a, b):
     if not in_wordnet(a) or not in_wordnet(b):
         return int(a == b)
-    return wordnet.synset(a).path_similarity(wordnet.synset(b))
+    return wordnet.path_similarity(a, b)
 
 
 # Labels
@@ -72,22 +67,8 @@ def spell(text):
     return "_".join(text.lower().replace("_", " ").split())
 
 
-def senses(lemma):
-    offsets = wordnet._lemma_pos_offset_map.get(lemma, {}).get("n", [])
-    return tuple(wordnet.synset_from_pos_and_offset("n", offset).name() for offset in offsets)
-
-
-def base_forms(lemma):
-    return [form for form in wordnet._morphy(lemma, "n") if form != lemma]
-
-
 def base_senses(lemma):
     return tuple(sense for form in base_forms(lemma) for sense in senses(form))
-
-
-@cache
-def tag_count(concept, lemma):
-    return sum(x.count() for x in wordnet.synset(concept).lemmas() if x.name().lower() == lemma)
 
 
 @cache
@@ -101,9 +82,9 @@ def read(text):
     if senses(spelling) or base_senses(spelling):
         return Word(spelling, None, senses(spelling), base_senses(spelling))
     if re.fullmatch(r"n\d{8}", spelling):
-        return Word(spelling, wordnet.synset_from_pos_and_offset("n", int(spelling[1:])).name())
+        return Word(spelling, wordnet.at_offset(int(spelling[1:])))
     if "%" in spelling:
-        return Word(spelling, wordnet.lemma_from_key(spelling).synset().name())
+        return Word(spelling, wordnet.at_sense_key(spelling))
     for pattern in (r"(.+)\.n\.(\d+)", r"(.+?)_?\((\d+)\)", r"(.+)_(\d+)"):
         if (match := re.fullmatch(pattern, spelling)) and senses(match[1]):
             return Word(spelling, senses(match[1])[int(match[2]) - 1], lemma=match[1])
@@ -136,7 +117,7 @@ def truth_labels(entry, relations="is-a"):
     def gives_way(a, b):
         if a == b or a not in ancestors(b, relations):
             return False
-        return b not in ancestors(a, relations) or wordnet.synset(b).offset() < wordnet.synset(a).offset()
+        return b not in ancestors(a, relations) or wordnet.offset(b) < wordnet.offset(a)
 
     return frozenset(a for a in concepts if not any(gives_way(a, b) for b in concepts))
 
@@ -385,7 +366,7 @@ class Usual:
         lemma = word.lemma or word.spelling
         lemma = lemma if senses(lemma) else base_forms(lemma)[0]
         first = senses(lemma)[0]
-        return first if first in self.all_senses(word) and tag_count(first, lemma) else None
+        return first if first in self.all_senses(word) and wordnet.first_sense_is_tagged(lemma) else None
 
     def all_senses(self, word):
         """With mass or without."""

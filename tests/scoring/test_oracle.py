@@ -8,18 +8,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scoring import oracle
-from scoring.checks import assert_figures, nltk_wordnet
+from scoring.checks import assert_figures
 from scoring.scenes import make_scene, random_options
 
 from locsem import InputError
 
 # LOCSEM_ORACLE_RUNS=20000 makes a long search of it.
 SEEDS = range(int(os.environ.get("LOCSEM_ORACLE_RUNS", 240)))
-
-
-@pytest.fixture(scope="module", autouse=True)
-def _wordnet():
-    nltk_wordnet()
 
 
 def scored(seeds, **scene_options):

@@ -5,7 +5,7 @@ from random import Random
 
 import numpy as np
 import pytest
-from scoring.checks import assert_figures, nltk_wordnet
+from scoring.checks import assert_figures
 from scoring.oracle import Side
 from scoring.scenes import VOID, make_scene, random_options
 
@@ -13,11 +13,6 @@ from locsem import PAPER, Classes, Evaluator, Segmentation
 from locsem.scoring import _dataset, _open_iou
 
 SEEDS = range(1000, 1032)
-
-
-@pytest.fixture(scope="module", autouse=True)
-def _wordnet():
-    nltk_wordnet()
 
 
 def options_for(seed):
