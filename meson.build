@@ -1,6 +1,6 @@
 project(
   'locsem',
-  'c', 'cython',
+  'c',
   meson_version: '>=1.3',
   default_options: ['c_std=gnu11', 'buildtype=release'],
 )

@@ -6,37 +6,42 @@
 #include <string.h>
 
 #include "levels.h"
-#include "png_decode.h"
+#define LIBDEFLATE_LINKED 1
+#include "png_linked.h"
 
 enum { MAX_PIXELS = 1 << 14 };
 
 static uint8_t rows[10 * MAX_PIXELS];
 
-static void *allocate(void) { return libdeflate_alloc_decompressor(); }
-
-static void release(void *decompressor) { libdeflate_free_decompressor(decompressor); }
+/* With neither function, the whole of png_decode_linked. */
+typedef struct {
+    png_crc32 crc32;
+    int (*inflate)(const uint8_t *in, size_t in_size, uint8_t *out, size_t size);
+} decoding;
 
 /* The library is not instrumented, so the ranges that it is given are touched here. */
 static void touch(const void *bytes, size_t size) {
     if (size) (void)(((const volatile uint8_t *)bytes)[0] + ((const volatile uint8_t *)bytes)[size - 1]);
 }
 
-static int inflate(void *decompressor, const void *in, size_t in_size, void *out, size_t size, size_t *actual) {
+static int inflate(const uint8_t *in, size_t in_size, uint8_t *out, size_t size) {
     touch(in, in_size);
-    touch(out, size);
-    return libdeflate_zlib_decompress(decompressor, in, in_size, out, size, actual);
+    struct libdeflate_decompressor *decompressor = libdeflate_alloc_decompressor();
+    int failed = libdeflate_zlib_decompress(decompressor, in, in_size, out, size, NULL);
+    libdeflate_free_decompressor(decompressor);
+    return failed;
 }
 
-static int copy_rows(void *decompressor, const void *in, size_t in_size, void *out, size_t size, size_t *actual) {
+static int copy_rows(const uint8_t *in, size_t in_size, uint8_t *out, size_t size) {
     memset(rows, 0, size);
     memcpy(rows, in, in_size < size ? in_size : size);
     memcpy(out, rows, size);
     return 0;
 }
 
-static uint32_t stored_crc(uint32_t crc, const void *bytes, size_t size) {
+static uint32_t stored_crc(const uint8_t *bytes, size_t size) {
     touch(bytes, size);
-    const uint8_t *stored = (const uint8_t *)bytes + size;
+    const uint8_t *stored = bytes + size;
     return (uint32_t)stored[0] << 24 | stored[1] << 16 | stored[2] << 8 | stored[3];
 }
 
@@ -59,23 +64,27 @@ __attribute__((no_sanitize("coverage"))) static void check_against_rows(const pn
     }
 }
 
-static png_status decode(const uint8_t *data, size_t size, int level, const png_inflater *way, png_image *image) {
-    uint8_t *copy = memcpy(malloc(size), data, size);
-    png_status status = png_decode(copy, size, MAX_PIXELS, level, way, image);
-    free(copy);
+static png_status decode(const uint8_t *data, size_t size, int level, const decoding *way, png_image *image) {
+    png_file file = {memcpy(malloc(size), data, size), size};
+    png_status status = way->inflate ? png_check(&file, MAX_PIXELS, way->crc32, image)
+                                     : png_decode_linked(&file, MAX_PIXELS, level, image);
+    if (way->inflate && status == PNG_DECODED) {
+        /* Of exactly this size, so that the sanitizer sees any load past the last row. */
+        uint8_t *inflated = malloc(image->rows_size);
+        int failed = way->inflate(file.bytes, file.size, inflated, image->rows_size);
+        status = failed ? PNG_BAD_STREAM : png_unfilter(inflated, level, image);
+        free(inflated);
+    }
+    free(file.bytes);
     return status;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    static const png_inflater ways[] = {
-        {allocate, release, inflate, libdeflate_crc32},
-        {allocate, release, inflate, stored_crc},
-        {allocate, release, copy_rows, stored_crc},
-    };
-    for (const png_inflater *way = ways; way < ways + 3; way++) {
+    static const decoding ways[] = {{NULL, NULL}, {stored_crc, inflate}, {stored_crc, copy_rows}};
+    for (const decoding *way = ways; way < ways + 3; way++) {
         png_image scalar = {0};
         png_status status = decode(data, size, LEVEL_SCALAR, way, &scalar);
-        if (status == PNG_DECODED && way->zlib_decompress == copy_rows) check_against_rows(&scalar);
+        if (status == PNG_DECODED && way->inflate == copy_rows) check_against_rows(&scalar);
         for (int level = LEVEL_SCALAR + 1; level < LEVEL_COUNT; level++) {
             if (!level_supported(level) || (status != PNG_DECODED && status != PNG_BAD_FILTER)) continue;
             png_image image = {0};

@@ -45,8 +45,8 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
-      - name: Install the libraries that mmengine's OpenCV loads
-        run: sudo apt-get update && sudo apt-get install -y libgl1 libglib2.0-0
+      - name: Install libdeflate, and the libraries that mmengine's OpenCV loads
+        run: sudo apt-get update && sudo apt-get install -y libdeflate-dev libgl1 libglib2.0-0
       - name: Install locsem, with torch for the CPU
         run: |
           pip install uv

@@ -1,34 +1,118 @@
+# Each is built as the module locsem._ext.NAME.
+kernels = files(
+  'cpu/cpu.pyx',
+  'formats/png.pyx',
+  'formats/seg.pyx',
+  'jobs/png_pairs.pyx',
+  'labelers/mixture.pyx',
+  'lexicon/ancestry.pyx',
+  'measures/weighting.pyx',
+  'mil/density.pyx',
+  'mil/svm.pyx',
+  'records/components.pyx',
+  'records/counting.pyx',
+  'vision/region_sums.pyx',
+)
+
+# C that any kernel may call.
+c_sources = files(
+  'formats/png_decode.c',
+  'formats/seg_parse.c',
+  'formats/unfilter.c',
+  'records/pair_counter.c',
+  'records/pair_table.c',
+  'records/run_ends.c',
+)
+
+# Fused multiply-adds round differently from one processor to the next, so only these get them.
+fused_c_sources = files(
+  'labelers/mixture_rows.c',
+  'mil/density_fit.c',
+  'mil/lbfgs.c',
+  'mil/svm_kernel.c',
+  'mil/svm_solver.c',
+)
+
+fs = import('fs')
+cc = meson.get_compiler('c')
+unfused = cc.get_supported_arguments('-ffp-contract=off')
+
+# Sought only in the compiler's own folders: a library found elsewhere might not be found again at import.
+libdeflate = cc.find_library('deflate', has_headers: 'libdeflate.h', required: get_option('libdeflate'))
+
+generated_names = []
+folders = []
+foreach kernel : kernels
+  generated_names += fs.stem(kernel) + '.c'
+  folders += fs.name(fs.parent(kernel))
+endforeach
+headers = include_directories(folders)
+
+libraries = []
+foreach name, library : {
+  'unfused': [c_sources, unfused],
+  'fused': [fused_c_sources, cc.get_supported_arguments('-ffp-contract=fast')],
+}
+  libraries += static_library(
+    name,
+    library[0],
+    c_args: library[1],
+    include_directories: headers,
+    gnu_symbol_visibility: 'hidden',
+  )
+endforeach
+
 checked = get_option('boundscheck') ? 'True' : 'False'
-cython_args = [
-  '-X', 'language_level=3',
+cython = [
+  find_program('cython'),
+  '-3',
   '-X', 'boundscheck=' + checked,
   '-X', 'initializedcheck=' + checked,
   '-X', 'wraparound=False',
   '-X', 'cdivision=True',
+  # Kernels are never inspected or pickled, and the code for that is slow to compile.
+  '-X', 'binding=False',
+  '-X', 'auto_pickle=False',
 ]
 
-# Fused multiply-adds round differently, so only a kernel that asks for them gets them.
-c_args = meson.get_compiler('c').get_supported_arguments('-ffp-contract=off')
+# Cython's utility code is compiled once. It holds no hot loop, so light optimisation will do.
+py.extension_module(
+  '_cyutility',
+  custom_target(output: '_cyutility.c', command: [cython, '--generate-shared', '@OUTPUT@']),
+  override_options: ['optimization=1'],
+  install: true,
+  subdir: 'locsem/_ext',
+)
 
-# Each folder adds its modules: name -> {'sources': files}, and any of 'include', 'link', 'c_args' and 'cython_args'.
-kernels = {}
-subdir('cpu')
-subdir('formats')
-subdir('labelers')
-subdir('lexicon')
-subdir('mil')
-subdir('scoring')
-subdir('vision')
-subdir('jobs')
+# One run translates all the kernels, since Cython takes longer to start than to translate one.
+generated = custom_target(
+  input: kernels,
+  output: generated_names,
+  depend_files: files('formats/png_decode.pxd', 'records/pair_table.pxd'),
+  command: [
+    cython,
+    '--shared', 'locsem._ext._cyutility',
+    '-I', meson.current_source_dir() / 'formats',
+    '-I', meson.current_source_dir() / 'records',
+    '-o', '@OUTDIR@',
+    '@INPUT@',
+  ],
+)
 
-foreach name, kernel : kernels
+kernel_args = [
+  unfused,
+  # Otherwise a short loop's speed moves by a third with wherever it happens to lie.
+  cc.get_supported_arguments('-falign-loops=64'),
+  '-DLIBDEFLATE_LINKED=@0@'.format(libdeflate.found().to_int()),
+]
+foreach number : range(kernels.length())
   py.extension_module(
-    name,
-    kernel['sources'],
-    include_directories: [include_directories('cpu'), kernel.get('include', [])],
-    link_with: kernel.get('link', []),
-    cython_args: cython_args + kernel.get('cython_args', []),
-    c_args: c_args + kernel.get('c_args', []),
+    fs.stem(kernels[number]),
+    generated[number],
+    c_args: kernel_args,
+    dependencies: libdeflate,
+    include_directories: headers,
+    link_with: libraries,
     install: true,
     subdir: 'locsem/_ext',
   )

@@ -47,14 +47,13 @@ static void check_counting(int level, const int widths[2], size_t pixels, int ru
 }
 
 static void check_unfiltering(int level, size_t width, size_t step, int run) {
-    const size_t height = 40, size = height * (width + 1) + 2 * UNFILTER_MARGIN;
-    uint8_t *rows = calloc(size, 1), *twin = malloc(size);
-    for (size_t i = 0; i < height * (width + 1); i++)
-        rows[UNFILTER_MARGIN + i] = i % (width + 1) == 0 ? rand() % 5 : rand() % run == 0 ? rand() : 0;
-    memcpy(twin, rows, size);
-    check(unfilter(rows, width, height, step, level) && unfilter(twin, width, height, step, LEVEL_SCALAR), "a filter", level);
-    check(memcmp(rows, twin, width * height) == 0, "a row", level);
-    free(rows), free(twin);
+    const size_t height = 40, size = height * (width + 1);
+    uint8_t *rows = malloc(size), *out = malloc(size + 2 * UNFILTER_MARGIN), *twin = malloc(size + 2 * UNFILTER_MARGIN);
+    for (size_t i = 0; i < size; i++) rows[i] = i % (width + 1) == 0 ? rand() % 5 : rand() % run == 0 ? rand() : 0;
+    check(unfilter(out, rows, width, height, step, level), "a filter", level);
+    check(unfilter(twin, rows, width, height, step, LEVEL_SCALAR), "a filter", LEVEL_SCALAR);
+    check(memcmp(out, twin, width * height) == 0, "a row", level);
+    free(rows), free(out), free(twin);
 }
 
 int main(void) {

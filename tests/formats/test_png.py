@@ -27,13 +27,6 @@ def saved(tmp_path):
     return save
 
 
-@pytest.fixture(params=["linked", "through Python"])
-def inflater(request):
-    png.link_inflater(request.param == "linked")
-    yield
-    png.link_inflater()
-
-
 def kernel(path):
     pixels = png.read(bytes(path), MAX_PIXELS)
     assert isinstance(pixels, np.ndarray), pixels
@@ -87,17 +80,13 @@ def test_every_real_png_equals_pillow(data):
         assert np.array_equal(kernel(path), pillow(path)), path
 
 
-def test_libdeflate_is_called_without_python():
-    assert png.link_inflater()
-
-
 @pytest.mark.parametrize("piece", [1, 7, 8192])
-def test_a_stream_in_many_chunks(saved, inflater, piece):
+def test_a_stream_in_many_chunks(saved, piece):
     pixels = blobs(np.random.default_rng(3), *((400, 500) if piece > 100 else (9, 70)), noise=1)
     assert np.array_equal(kernel(saved(encode(pixels, piece=piece))), pixels)
 
 
-def test_other_chunks_and_trailing_bytes_are_skipped(saved, inflater):
+def test_other_chunks_and_trailing_bytes_are_skipped(saved):
     head = header(40, 9) + chunk(b"gAMA", struct.pack(">I", 45455)) + chunk(b"tRNS", b"\0\0") + chunk(b"IDAT")
     assert np.array_equal(kernel(saved(assemble(head, zlib.compress(ROWS) + b"\0") + b"more")), PIXELS)
 
@@ -137,7 +126,7 @@ def test_an_interlaced_file_goes_to_pillow(saved):
 
 
 @pytest.mark.parametrize("dtype", [np.uint8, bool])
-def test_every_cut_and_every_altered_byte_is_refused(saved, inflater, dtype):
+def test_every_cut_and_every_altered_byte_is_refused(saved, dtype):
     path = saved(b"")
     Image.fromarray(PIXELS.astype(dtype)).save(path)
     whole = path.read_bytes()
@@ -165,6 +154,6 @@ def test_every_cut_and_every_altered_byte_is_refused(saved, inflater, dtype):
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_faults_behind_good_chunk_checksums(saved, inflater, head, stream, cause):
+def test_faults_behind_good_chunk_checksums(saved, head, stream, cause):
     with pytest.raises(InputError, match=cause):
         read_map(saved(assemble(head, stream)))

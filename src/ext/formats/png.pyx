@@ -1,13 +1,21 @@
-"""Reads, checks, inflates and unfilters a PNG file in one release of the GIL."""
+"""Reads, checks, inflates and unfilters a PNG file.
 
-from cpython.buffer cimport PyBuffer_FillInfo
+Where the build found libdeflate, that takes one release of the GIL. Otherwise the `deflate` package inflates: as
+fast on one thread, but threads then take the GIL twice for each file.
+"""
+
+from cpython.buffer cimport PyBUF_READ, PyBuffer_FillInfo
+from cpython.memoryview cimport PyMemoryView_FromMemory
+from cpython.object cimport PyObject
 from cpython.pycapsule cimport PyCapsule_New
-from libc.stdint cimport uint32_t, uint64_t, uintptr_t
+from libc.stdint cimport UINT32_MAX, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport free
-from libc.string cimport memcpy
-from png_decode cimport PNG_DECODED, png_image, png_inflater, png_read, png_reader, png_status
+from png_decode cimport (
+    PNG_BAD_STREAM, PNG_DECODED, PNG_NO_MEMORY, PNG_OTHER_LAYOUT,
+    png_check, png_file, png_image, png_load, png_reader, png_status, png_unfilter,
+)
 
-import ctypes
+import zlib
 
 import deflate
 import numpy as np
@@ -15,76 +23,61 @@ import numpy as np
 from locsem._ext import cpu
 
 
+cdef extern from "png_linked.h" nogil:
+    const bint LIBDEFLATE_LINKED
+    png_status png_decode_linked(png_file *, uint64_t, int, png_image *)
+
+
+INFLATER = "libdeflate, linked" if LIBDEFLATE_LINKED else "the deflate package"
+
 # In the order of png_status.
 cdef tuple _STATUSES = (
     "decoded", "other layout", "not png", "unreadable", "no memory", "too large",
     "truncated", "bad header", "bad checksum", "bad stream", "bad filter",
 )
 
-cdef png_inflater _inflater
+cdef object _crc32 = deflate.crc32, _decompress = deflate.zlib_decompress
 cdef object _ndarray = np.ndarray, _active_level = cpu.active_level
 cdef object _uint8 = np.dtype(np.uint8), _uint16 = np.dtype(np.uint16)
 
 
-cdef void *_no_decompressor() noexcept nogil:
-    return &_inflater
+cdef uint32_t _checksum(const uint8_t *data, size_t size) noexcept:
+    return _crc32(PyMemoryView_FromMemory(<char *>data, size, PyBUF_READ))
 
 
-cdef void _free_nothing(void *decompressor) noexcept nogil:
-    pass
-
-
-cdef int _decompress_in_python(
-    void *decompressor, const void *stream, size_t size, void *out, size_t out_size, size_t *actual_size
-) noexcept with gil:
+cdef png_status _inflate(png_file *file, uint64_t max_pixels, png_image *image, list kept, char **rows) noexcept:
+    cdef png_status status = png_check(file, max_pixels, _checksum, image)
+    if status != PNG_DECODED and status != PNG_OTHER_LAYOUT:
+        return status
+    del kept[:]
     try:
-        rows = bytes(deflate.zlib_decompress((<const char *>stream)[:size], out_size))
-    except (deflate.DeflateError, ValueError, OverflowError, MemoryError):
-        return 1
-    if <size_t>len(rows) != out_size:
-        return 1
-    memcpy(out, <const char *>rows, out_size)
-    return 0
+        stream = PyMemoryView_FromMemory(<char *>file.bytes, file.size, PyBUF_READ)
+        # `deflate` takes the size in 32 bits.
+        inflated = _decompress(stream, image.rows_size) if image.rows_size <= UINT32_MAX else zlib.decompress(stream)
+        kept.append(inflated)
+    except (deflate.DeflateError, zlib.error, ValueError, OverflowError):
+        return PNG_BAD_STREAM
+    except MemoryError:
+        return PNG_NO_MEMORY
+    rows[0] = inflated
+    return status if <size_t>len(inflated) == image.rows_size else PNG_BAD_STREAM
 
 
-cdef uint32_t _crc32_in_python(uint32_t crc, const void *data, size_t size) noexcept with gil:
-    return deflate.crc32((<const char *>data)[:size], crc)
-
-
-def link_inflater(bint directly=True):
-    """Call libdeflate's C functions inside the `deflate` package, and say whether that is possible.
-
-    A build of that package may hide them. Its Python functions give the same results, but take the GIL.
-    """
-    cdef uintptr_t allocate, release, decompress, crc32
-    try:
-        library = ctypes.CDLL(deflate._deflate.__file__)
-        allocate, release, decompress, crc32 = [
-            ctypes.cast(getattr(library, f"libdeflate_{name}"), ctypes.c_void_p).value
-            for name in ("alloc_decompressor", "free_decompressor", "zlib_decompress", "crc32")
-        ]
-    except (AttributeError, OSError):
-        directly = False
-    if directly:
-        _inflater.alloc_decompressor = <void *(*)() noexcept nogil>allocate
-        _inflater.free_decompressor = <void (*)(void *) noexcept nogil>release
-        _inflater.zlib_decompress = (
-            <int (*)(void *, const void *, size_t, void *, size_t, size_t *) noexcept nogil>decompress
-        )
-        _inflater.crc32 = <uint32_t (*)(uint32_t, const void *, size_t) noexcept nogil>crc32
-    else:
-        _inflater.alloc_decompressor = _no_decompressor
-        _inflater.free_decompressor = _free_nothing
-        _inflater.zlib_decompress = _decompress_in_python
-        _inflater.crc32 = _crc32_in_python
-    return directly
-
-
-link_inflater()
-
-
-cdef png_status _read(const char *path, uint64_t max_pixels, int level, png_image *image) noexcept nogil:
-    return png_read(path, max_pixels, level, &_inflater, image)
+cdef png_status _read(
+    const char *path, uint64_t max_pixels, int level, png_image *image, PyObject *kept
+) noexcept nogil:
+    cdef png_file file
+    cdef char *rows = NULL
+    cdef png_status status = png_load(path, max_pixels, &file, image)
+    if status == PNG_DECODED and LIBDEFLATE_LINKED:
+        status = png_decode_linked(&file, max_pixels, level, image)
+    elif status == PNG_DECODED:
+        with gil:
+            status = _inflate(&file, max_pixels, image, <list>kept, &rows)
+        if status == PNG_DECODED:
+            status = png_unfilter(<uint8_t *>rows, level, image)
+    free(file.bytes)
+    return status
 
 
 # For other kernels.
@@ -141,8 +134,9 @@ def read(bytes path, uint64_t max_pixels):
     cdef const char *name = path
     cdef int level = _active_level()
     cdef png_status status
+    kept = []
     with nogil:
-        status = _read(name, max_pixels, level, image)
+        status = _read(name, max_pixels, level, image, <PyObject *>kept)
     if status != PNG_DECODED:
         return _STATUSES[<int>status], image.height, image.width, image.depth, image.colour_type, image.error_number
     if image.depth == 8 and image.pixel_size > 1:

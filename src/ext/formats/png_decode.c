@@ -22,8 +22,8 @@ static uint32_t big_endian(const uint8_t *bytes) {
     return (uint32_t)bytes[0] << 24 | (uint32_t)bytes[1] << 16 | (uint32_t)bytes[2] << 8 | bytes[3];
 }
 
-static int is_intact(const uint8_t *chunk, size_t length, const png_inflater *inflater) {
-    return inflater->crc32(0, chunk + 4, length + 4) == big_endian(chunk + 8 + length);
+static int is_intact(const uint8_t *chunk, size_t length, png_crc32 crc32) {
+    return crc32(chunk + 4, length + 4) == big_endian(chunk + 8 + length);
 }
 
 /* 0 if the depth or colour type does not exist. */
@@ -48,14 +48,14 @@ static uint64_t size_of_rows(const png_image *image) {
     return size;
 }
 
-/* PNG_DECODED here means that the header is of a kind to decode. */
-static png_status read_header(const uint8_t *bytes, size_t size, uint64_t max_pixels,
-                              const png_inflater *inflater, png_image *image) {
+/* PNG_DECODED here means that the header is of a kind to decode. Without `crc32`, its checksum is passed over. */
+static png_status read_header(const uint8_t *bytes, size_t size, uint64_t max_pixels, png_crc32 crc32,
+                              png_image *image) {
     if (size < SIGNATURE_SIZE || memcmp(bytes, "\x89PNG\r\n\x1a\n", SIGNATURE_SIZE)) return PNG_NOT_PNG;
     if (size < HEADER_END) return PNG_TRUNCATED;
     const uint8_t *chunk = bytes + SIGNATURE_SIZE, *fields = chunk + 8;
     if (memcmp(chunk, "\0\0\0\x0dIHDR", 8)) return PNG_BAD_HEADER;
-    if (!is_intact(chunk, 13, inflater)) return PNG_BAD_CHECKSUM;
+    if (crc32 && !is_intact(chunk, 13, crc32)) return PNG_BAD_CHECKSUM;
     image->width = big_endian(fields);
     image->height = big_endian(fields + 4);
     image->depth = fields[8];
@@ -71,14 +71,14 @@ static png_status read_header(const uint8_t *bytes, size_t size, uint64_t max_pi
 }
 
 /* Checks every chunk, and moves the pieces of the compressed stream together to the start of `bytes`. */
-static png_status gather_stream(uint8_t *bytes, size_t size, const png_inflater *inflater, size_t *stream_size) {
+static png_status gather_stream(uint8_t *bytes, size_t size, png_crc32 crc32, size_t *stream_size) {
     png_status status = PNG_DECODED;
     for (size_t at = HEADER_END;;) {
         if (size - at < CHUNK_FRAME) return PNG_TRUNCATED;
         const uint8_t *chunk = bytes + at, *type = chunk + 4;
         size_t length = big_endian(chunk);
         if (length > size - at - CHUNK_FRAME) return PNG_TRUNCATED;
-        if (!is_intact(chunk, length, inflater)) return PNG_BAD_CHECKSUM;
+        if (!is_intact(chunk, length, crc32)) return PNG_BAD_CHECKSUM;
         if (!memcmp(type, "IEND", 4)) return status;
         if (!memcmp(type, "IHDR", 4)) return PNG_BAD_HEADER;
         int is_critical = !(type[0] & 0x20);
@@ -92,46 +92,40 @@ static png_status gather_stream(uint8_t *bytes, size_t size, const png_inflater 
     }
 }
 
-static png_status inflate_rows(const uint8_t *stream, size_t stream_size, const png_inflater *inflater,
-                               png_image *image) {
+png_status png_check(png_file *file, uint64_t max_pixels, png_crc32 crc32, png_image *image) {
+    png_status layout = read_header(file->bytes, file->size, max_pixels, crc32, image);
+    if (layout > PNG_OTHER_LAYOUT) return layout;
+    size_t stream_size = 0;
+    png_status chunks = gather_stream(file->bytes, file->size, crc32, &stream_size);
+    if (chunks > PNG_OTHER_LAYOUT) return chunks;
     uint64_t rows_size = size_of_rows(image);
     /* So a few bytes cannot claim a large block. */
     if (rows_size / MAX_DEFLATE_RATIO > stream_size) return PNG_BAD_STREAM;
     if (rows_size > SIZE_MAX / 2) return PNG_NO_MEMORY;
-    size_t needed = (size_t)rows_size + 2 * UNFILTER_MARGIN;
-    /* The map may be kept, so it is not put in a block of many times its size. */
-    if (image->capacity < needed || image->capacity / 8 > needed) {
-        free(image->pixels);
-        image->pixels = malloc(needed);
-        image->capacity = image->pixels ? needed : 0;
-        if (!image->pixels) return PNG_NO_MEMORY;
-    }
-    void *decompressor = inflater->alloc_decompressor();
-    if (!decompressor) return PNG_NO_MEMORY;
-    /* Fails unless the stream fills the rows exactly and its own checksum holds. */
-    int failed = inflater->zlib_decompress(decompressor, stream, stream_size, image->pixels + UNFILTER_MARGIN,
-                                           (size_t)rows_size, NULL);
-    inflater->free_decompressor(decompressor);
-    return failed ? PNG_BAD_STREAM : PNG_DECODED;
+    file->size = stream_size;
+    image->rows_size = (size_t)rows_size;
+    return layout == PNG_DECODED ? chunks : layout;
 }
 
 static void to_native_order(uint16_t *samples, size_t count) {
     for (size_t i = 0; i < count; i++) samples[i] = ntohs(samples[i]);
 }
 
-png_status png_decode(uint8_t *bytes, size_t size, uint64_t max_pixels, int level, const png_inflater *inflater,
-                      png_image *image) {
-    png_status layout = read_header(bytes, size, max_pixels, inflater, image);
-    if (layout > PNG_OTHER_LAYOUT) return layout;
-    size_t stream_size = 0;
-    png_status chunks = gather_stream(bytes, size, inflater, &stream_size);
-    if (chunks > PNG_OTHER_LAYOUT) return chunks;
-    /* For other layouts too, since Pillow fills the rows that a short stream lacks with zeros. */
-    png_status status = inflate_rows(bytes, stream_size, inflater, image);
-    if (status != PNG_DECODED) return status;
-    if (layout != PNG_DECODED || chunks != PNG_DECODED) return PNG_OTHER_LAYOUT;
+int png_reserve(png_image *image) {
+    size_t needed = image->rows_size + 2 * UNFILTER_MARGIN;
+    /* The map may be kept, so it is not put in a block of many times its size. */
+    if (image->capacity < needed || image->capacity / 8 > needed) {
+        free(image->pixels);
+        image->pixels = malloc(needed);
+        image->capacity = image->pixels ? needed : 0;
+    }
+    return image->pixels != NULL;
+}
+
+png_status png_unfilter(const uint8_t *rows, int level, png_image *image) {
+    if (!png_reserve(image)) return PNG_NO_MEMORY;
     size_t row_size = (size_t)image->width * image->pixel_size;
-    if (!unfilter(image->pixels, row_size, image->height, image->pixel_size, level)) return PNG_BAD_FILTER;
+    if (!unfilter(image->pixels, rows, row_size, image->height, image->pixel_size, level)) return PNG_BAD_FILTER;
     if (image->depth == 16) to_native_order((uint16_t *)image->pixels, (size_t)image->width * image->height);
     return PNG_DECODED;
 }
@@ -148,36 +142,30 @@ static int fill(int file, uint8_t *bytes, size_t capacity, size_t *size) {
     return 1;
 }
 
-png_status png_read(const char *path, uint64_t max_pixels, int level, const png_inflater *inflater,
-                    png_image *image) {
-    int file = open(path, O_RDONLY | O_CLOEXEC);
-    if (file < 0) {
+png_status png_load(const char *path, uint64_t max_pixels, png_file *file, png_image *image) {
+    *file = (png_file){0};
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) {
         image->error_number = errno;
         return PNG_UNREADABLE;
     }
-    png_status status;
-    uint8_t *bytes = NULL;
-    for (size_t size = 0, capacity = FIRST_READ;; capacity *= 4) {
-        uint8_t *grown = capacity < SIZE_MAX / 4 ? realloc(bytes, capacity) : NULL;
+    png_status status = PNG_DECODED;
+    for (size_t capacity = FIRST_READ;; capacity *= 4) {
+        uint8_t *grown = capacity < SIZE_MAX / 4 ? realloc(file->bytes, capacity) : NULL;
         if (!grown) {
             status = PNG_NO_MEMORY;
             break;
         }
-        bytes = grown;
-        if (!fill(file, bytes, capacity, &size)) {
+        file->bytes = grown;
+        if (!fill(descriptor, file->bytes, capacity, &file->size)) {
             image->error_number = errno;
             status = PNG_UNREADABLE;
             break;
         }
-        if (size < capacity) {
-            status = png_decode(bytes, size, max_pixels, level, inflater, image);
-            break;
-        }
-        /* A long file is read on only if its header is acceptable. */
-        status = read_header(bytes, size, max_pixels, inflater, image);
-        if (status > PNG_OTHER_LAYOUT) break;
+        if (file->size < capacity) break;
+        /* A long file is read on only if its header is acceptable. If not, png_check says why. */
+        if (read_header(file->bytes, file->size, max_pixels, NULL, image) > PNG_OTHER_LAYOUT) break;
     }
-    free(bytes);
-    close(file);
+    close(descriptor);
     return status;
 }

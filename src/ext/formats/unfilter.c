@@ -76,20 +76,20 @@ ALWAYS_INLINE uint64_t nonzero_neon(uint8x16_t bytes) {
 #include "unfilter_rows.h"
 #endif
 
-int unfilter(uint8_t *buffer, size_t width, size_t height, size_t step, int level) {
+int unfilter(uint8_t *out, const uint8_t *in, size_t width, size_t height, size_t step, int level) {
     switch (level) {
 #if defined(LOCSEM_X86)
     case LEVEL_AVX512:
-        return unfilter_avx512(buffer, width, height, step);
+        return unfilter_avx512(out, in, width, height, step);
     case LEVEL_AVX2:
-        return unfilter_avx2(buffer, width, height, step);
+        return unfilter_avx2(out, in, width, height, step);
     case LEVEL_SSE2:
-        return unfilter_sse2(buffer, width, height, step);
+        return unfilter_sse2(out, in, width, height, step);
 #elif defined(LOCSEM_NEON)
     case LEVEL_NEON:
-        return unfilter_neon(buffer, width, height, step);
+        return unfilter_neon(out, in, width, height, step);
 #endif
     default:
-        return unfilter_scalar(buffer, width, height, step);
+        return unfilter_scalar(out, in, width, height, step);
     }
 }

@@ -2,8 +2,8 @@
  *   NAME(x), TARGET, LANES, and NONZERO(v), a mask in which lane i sets bit i * LANE_BITS unless it is 0.
  *
  * Label maps are long runs, so nearly all residuals are 0. Each loop stores a whole vector on that guess, then
- * moves on to the first lane where the guess was wrong. Output trails input by more than a vector, so a
- * guess never lands on a residual that is still needed. */
+ * moves on to the first lane where the guess was wrong. Where they share a block, output trails input by more
+ * than a vector, so a guess never lands on a residual that is still needed. */
 
 typedef uint8_t NAME(vector) __attribute__((vector_size(LANES), aligned(1), may_alias));
 #define AT(pointer) (*(NAME(vector) *)(pointer))
@@ -83,9 +83,16 @@ TARGET ALWAYS_INLINE void NAME(wide_paeth_row)(uint8_t *out, const uint8_t *in, 
     }
 }
 
-TARGET static int NAME(unfilter)(uint8_t *out, size_t width, size_t height, size_t step) {
-    const uint8_t *in = out + UNFILTER_MARGIN, *up = NULL;
+TARGET static int NAME(unfilter)(uint8_t *out, const uint8_t *in, size_t width, size_t height, size_t step) {
+    const uint8_t *up = NULL;
+    int has_margin = 0;
     for (size_t y = 0; y < height; y++, up = out, out += width, in += width) {
+        /* Loads would run past the end of the input, so its last rows move to where there is room. */
+        size_t rest = (height - y) * (width + 1);
+        if (!has_margin && rest < width + 1 + UNFILTER_MARGIN) {
+            in = memmove(out + UNFILTER_MARGIN, in, rest);
+            has_margin = 1;
+        }
         int filter = *in++;
         /* The row above the first counts as zeros. */
         if (!up) filter = filter == FILTER_UP ? FILTER_NONE : filter == FILTER_PAETH ? FILTER_SUB : filter;

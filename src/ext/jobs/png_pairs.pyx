@@ -3,6 +3,7 @@
 A usual pair takes so little time that threads which took the GIL for each would mostly wait for one another.
 """
 
+from cpython.object cimport PyObject
 from cpython.pycapsule cimport PyCapsule_GetPointer
 from libc.stdint cimport uint64_t
 from libc.stdlib cimport free
@@ -58,20 +59,21 @@ def count_leading(list paths, uint64_t max_pixels):
         if b"\0" in first or b"\0" in second:
             raise ValueError("embedded null byte")
         pairs[i].paths[0], pairs[i].paths[1] = first, second
+    kept = []
     try:
         with nogil:
-            counted = _count_all(pairs, offered, min(max_pixels, <uint64_t>MAX_MAP_PIXELS), level)
+            counted = _count_all(pairs, offered, min(max_pixels, <uint64_t>MAX_MAP_PIXELS), level, <PyObject *>kept)
         return [_as_objects(&pairs[i]) for i in range(counted)]
     finally:
         for i in range(offered):
             free_table(&pairs[i].counter, &pairs[i].table)
 
 
-cdef size_t _count_all(Pair *pairs, size_t offered, uint64_t max_pixels, int level) noexcept nogil:
+cdef size_t _count_all(Pair *pairs, size_t offered, uint64_t max_pixels, int level, PyObject *kept) noexcept nogil:
     cdef png_image maps[2]
     cdef size_t counted = 0, pixels = 0
     memset(maps, 0, sizeof(maps))
-    while counted < offered and pixels < MAX_CALL_PIXELS and _count(&pairs[counted], maps, max_pixels, level):
+    while counted < offered and pixels < MAX_CALL_PIXELS and _count(&pairs[counted], maps, max_pixels, level, kept):
         counted += 1
         pixels += <size_t>maps[0].width * maps[0].height
     free(maps[0].pixels)
@@ -79,12 +81,12 @@ cdef size_t _count_all(Pair *pairs, size_t offered, uint64_t max_pixels, int lev
     return counted
 
 
-cdef bint _count(Pair *pair, png_image *maps, uint64_t max_pixels, int level) noexcept nogil:
+cdef bint _count(Pair *pair, png_image *maps, uint64_t max_pixels, int level, PyObject *kept) noexcept nogil:
     cdef int side
     for side in range(2):
         if stat(pair.paths[side], &pair.statuses[side]):
             return False
-        if _read(pair.paths[side], max_pixels, level, &maps[side]) != PNG_DECODED:
+        if _read(pair.paths[side], max_pixels, level, &maps[side], kept) != PNG_DECODED:
             return False
         if 8 * maps[side].pixel_size != <size_t>maps[side].depth:
             return False

@@ -1,10 +1,12 @@
 """The SVM solver. It keeps its multipliers and kernel rows, so each solution starts from the last."""
 
 from cpython.exc cimport PyErr_CheckSignals
+from cpython.pycapsule cimport PyCapsule_GetName, PyCapsule_GetPointer
 from libc.stdint cimport int64_t
-from scipy.linalg.cython_blas cimport dgemm, dgemv, sgemm
 
 import numpy as np
+from scipy import LowLevelCallable
+from scipy.linalg import cython_blas
 
 from locsem._ext import cpu
 
@@ -53,6 +55,17 @@ cdef extern from "svm.h" nogil:
 _KINDS = {"rbf": KERNEL_GAUSSIAN, "linear": KERNEL_LINEAR, "precomputed": KERNEL_PRECOMPUTED}
 
 
+cdef void *_blas_function(str name) except NULL:
+    """Found at import, so that the build needs no SciPy."""
+    routine = LowLevelCallable.from_cython(cython_blas, name)
+    if "char *, int *, int *," not in routine.signature:
+        raise ImportError(f"SciPy's {name} is {routine.signature}; install a SciPy whose BLAS takes 32-bit integers")
+    return PyCapsule_GetPointer(routine.function, PyCapsule_GetName(routine.function))
+
+
+cdef Blas _blas = Blas(_blas_function("sgemm"), _blas_function("dgemm"), _blas_function("dgemv"))
+
+
 cdef int _signalled(void *raised) noexcept with gil:
     try:
         PyErr_CheckSignals()
@@ -90,7 +103,7 @@ cdef class Solver:
         self.cache = _aligned(self.kernel.cache_floats, np.float32)
         self.beta = np.zeros(count)
         self.sums = _aligned(padded(count), np.float64)
-        self.kernel.blas = Blas(<void *>sgemm, <void *>dgemm, <void *>dgemv)
+        self.kernel.blas = _blas
         self.kernel.kind = _KINDS[kind]
         self.kernel.level = cpu.active_level()
         self.kernel.instances, self.kernel.features = count, x.shape[1]

@@ -1,5 +1,6 @@
 import numpy as np
 from numpy.typing import NDArray
 
-def link_inflater(directly: bool = True) -> bool: ...
+INFLATER: str
+
 def read(path: bytes, max_pixels: int) -> NDArray[np.uint8] | tuple[str, int, int, int, int, int]: ...

@@ -1,1 +1,0 @@
-kernels += {'cpu': {'sources': files('cpu.pyx')}}

@@ -1,1 +1,0 @@
-kernels += {'ancestry': {'sources': files('ancestry.pyx')}}

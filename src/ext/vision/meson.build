@@ -1,1 +1,0 @@
-kernels += {'region_sums': {'sources': files('region_sums.pyx')}}
