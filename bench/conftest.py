@@ -10,6 +10,8 @@ import time  # noqa: E402
 import pytest  # noqa: E402
 from support import shared_data  # noqa: E402
 
+from locsem._ext import cpu, png  # noqa: E402
+
 _lines = []
 
 
@@ -55,5 +57,6 @@ def race(benchmark, report):
 
 def pytest_terminal_summary(terminalreporter):
     terminalreporter.section("figures")
+    terminalreporter.line(f"vector level: {cpu.active_name()}; PNG files inflated by {png.INFLATER}")
     for line in _lines:
         terminalreporter.line(line)

@@ -23,6 +23,15 @@ def made_up_corpus(images, words, spread):
     return Corpus(x, np.arange(images + 1) * REGIONS, keywords)
 
 
+def products_alone(corpus, factors):
+    """A function that does a step's two matrix products in single precision, and nothing else."""
+    random = np.random.default_rng(0)
+    terms = random.random((len(corpus.x), 2 * FEATURES + 1), np.float32)
+    weights = random.random((terms.shape[1], factors), np.float32)
+    blocks = np.array_split(terms, 20)  # so that the shares stay in the cache
+    return lambda: sum((block @ weights).T @ block for block in blocks)
+
+
 def rival_steps(corpus, factors):
     """Functions that give the means after the second step: ours, and scikit-learn's in each precision."""
     model = Dependent(factors=factors)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from em_steps import made_up_corpus, rival_steps
+from em_steps import made_up_corpus, products_alone, rival_steps
 
 # A process of its own, so that its peak memory is that of the data and the fit alone.
 LARGEST = """
@@ -28,11 +28,15 @@ print(json.dumps([seconds, int(peak[1]) * 1024 / 1e9]))
 """
 
 
-@pytest.mark.parametrize("spread", [0.3, 2.0], ids=["overlapping", "clustered"])
-def test_a_step_beside_scikit_learn(race, spread):
-    ours, peers = rival_steps(made_up_corpus(1250, 656, spread), 2000)
+@pytest.mark.parametrize(("spread", "share"), [(0.3, 0.55), (2.0, 0.7)], ids=["overlapping", "clustered"])
+def test_a_step_beside_scikit_learn(race, spread, share):
+    """In single precision both sides do the same matrix products, so the floor is a share of their speed."""
+    corpus = made_up_corpus(1250, 656, spread)
+    ours, peers = rival_steps(corpus, 2000)
     np.testing.assert_allclose(ours(), peers["scikit-learn float64"](), atol=2e-3)
-    assert min(race(ours, peers, rounds=3).values()) >= 3
+    ratios = race(ours, peers | {"products alone": products_alone(corpus, 2000)}, rounds=3)
+    assert ratios["scikit-learn float64"] >= 3
+    assert ratios["products alone"] >= share
 
 
 @pytest.mark.parametrize("model", ["Dependent", "Correspondence"])

@@ -21,7 +21,7 @@ PAIRS = 3000
 
 @pytest.fixture(scope="module")
 def folders(data, tmp_path_factory):
-    """The truth files as published, and predictions as Pillow saves them."""
+    """34 maps, repeated: the truth files as published, and predictions as Pillow saves them."""
     truth, predictions = tmp_path_factory.mktemp("truth"), tmp_path_factory.mktemp("predictions")
     published = [path.read_bytes() for path in sorted((data / MASKS["ade20k"][0]).rglob("*.png"))]
     saved = []
