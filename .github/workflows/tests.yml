@@ -33,7 +33,7 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: ${{ matrix.python }}
-      - run: pip install ".[test,dask]"
+      - run: pip install ".[test]"
       - run: pytest
 
   frameworks:

@@ -7,6 +7,7 @@ from threading import Barrier
 
 import pytest
 from scoring.checks import nltk_wordnet
+from support import require
 
 from locsem import Classes, Evaluator, InputError, Segmentation
 from locsem.lexicon import _wordnet
@@ -93,7 +94,7 @@ def test_wordnet_31(cli):
 
 
 def test_versions_that_cannot_be_had(monkeypatch):
-    nltk_wordnet()
+    require("nltk.corpus")
     with pytest.raises(InputError, match=r"no WordNet '2\.1'; choose"):
         load_wordnet("2.1")
     monkeypatch.setattr(_wordnet, "_loaded", {})
