@@ -30,7 +30,7 @@ FORMS = {
     "other columns": "tags,file name,author\ncow|grass,007,me\nsea lion,a,me\ngrass,my photo.v2,you",
     "a data frame": ",image,labels\n5,007.jpg,\"['cow', 'grass']\"\n"
     "6,a.jpg,['sea lion']\n7,my photo.v2.jpg,['grass']",
-    "marks": "Animals\nshot,cow,grass,sea lion\n007,1,1,0\na,0,0,1.0\nmy photo.v2,,x,",
+    "marks": "Animals\nshot,cow,grass,sea lion\n007,1,1,0\na,0,0.0,1.0e+00\nmy photo.v2,,x,",
     "marks before the name": ",cow,grass,sea lion,file\n4,1,1,0,007\n5,0,0,1,a\n6,0,1,0,my photo.v2",
     "full stops": "007\tcow, grass.\na\tsea lion.\nmy photo.v2\tgrass",
     "paths": "C:\\pics\\007.jpg\tcow\tgrass\n./a.jpg\tsea lion\n/home/pics/my photo.v2.jpg\tgrass",
@@ -208,6 +208,7 @@ def test_phrases_are_single_keywords(read):
         ('a,"cow, grass",blurry\n007,sky', "line 1: 'blurry' may be a keyword or a remark"),
         ("a,cow,sky,too dark\n007,sky,sea,needs review", "line 1: 'too dark' may be a keyword or a remark"),
         ("a,cow,sky\n007,sky,sea,taken at dusk", "line 2: 'taken at dusk' may be a keyword or a remark"),
+        ("a,cow,sky,checked\n007,sky,sea,ok", "line 1: 'checked' may be a keyword or a remark"),
         ("a,cow/grass,sky\n007,cow", "whether 'cow/grass' .a. is one keyword or several"),
         ("a,#to do\n007,cow", "line 1: '#to do' may be a comment"),
         ('[["a", "cow"]]', "names no photo"),

@@ -254,7 +254,10 @@ def test_compressed_files(tmp_path, monkeypatch, suffix, library):
         read_bags(path)
     path.write_bytes(packed)
     assert_clean(read_bags(path))
-    monkeypatch.setattr(_read, "MAX_TEXT_BYTES", 50)
+    monkeypatch.setattr(_read, "MAX_LINES", 3)
+    with pytest.raises(InputError, match="more than 3 lines"):
+        read_bags(path)
+    monkeypatch.setattr(_read, "MAX_BYTES", 50)
     with pytest.raises(InputError, match="more than 50 bytes"):
         read_bags(path)
 

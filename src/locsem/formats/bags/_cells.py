@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, islice
@@ -29,7 +30,7 @@ def _to_float(cell: str) -> float:
 
 def label_key(cell: str) -> str | float:
     """Equal for all spellings of a label."""
-    cell = cell.strip()
+    cell = unicodedata.normalize("NFC", cell.strip())
     return _to_float(cell) if is_number(cell) else _TRUTH.get(cell.casefold(), cell.casefold())
 
 

@@ -19,8 +19,8 @@ from locsem.formats.bags._sparse import is_sparse, read_sparse
 from locsem.formats.bags._table import open_table, read_c45
 from locsem.formats.delimited import naming, read_document
 
-MAX_BYTES = 2**30  # of a MATLAB file, once unpacked
-MAX_TEXT_BYTES = 2**28  # short rows take 15 times their size in memory
+MAX_BYTES = 2**30  # of a MATLAB file, or of any file once unpacked
+MAX_LINES = 10_000_000  # each takes about 400 bytes of memory
 _OPENERS: dict[str, Callable[..., Any]] = {".xz": lzma.open, ".gz": gzip.open, ".bz2": bz2.open}
 
 
@@ -64,9 +64,11 @@ def read_bags(
     form, names = unpacked.suffix.lower(), unpacked.with_suffix(".names")
     ignore = (ignore_columns,) if isinstance(ignore_columns, str | int) else tuple(ignore_columns)
     columns, labelled = Columns(bag_column, label_column, ignore), labels is None
-    content = _read_bytes(file, MAX_BYTES) if form == ".mat" else _read_text(file)
+    content = _read_bytes(file) if form == ".mat" else _read_text(file)
     description = read_document(names) if form == ".data" and names.is_file() else ""
     with naming(path):
+        if isinstance(content, str) and content.count("\n") > MAX_LINES:
+            raise InputError(f"has more than {MAX_LINES:,} lines; load it yourself and pass the arrays")
         if (isinstance(content, bytes) or is_sparse(content)) and columns != Columns():
             raise InputError("a file of this form has no columns to choose; leave those options out")
         if isinstance(content, bytes):
@@ -88,22 +90,21 @@ def read_bags(
     return found
 
 
-def _read_bytes(path: Path, limit: int) -> bytes:
+def _read_bytes(path: Path) -> bytes:
     try:
         with _OPENERS.get(path.suffix.lower(), open)(path, "rb") as file:
-            content: bytes = file.read(limit + 1)
+            content: bytes = file.read(MAX_BYTES + 1)
     except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
         raise InputError(f"{path}: cannot be read: {getattr(error, 'strerror', None) or error}") from error
-    if len(content) > limit:
-        raise InputError(f"{path}: holds more than {limit:,} bytes; load it yourself and pass the arrays")
+    if len(content) > MAX_BYTES:
+        raise InputError(f"{path}: holds more than {MAX_BYTES:,} bytes; load it yourself and pass the arrays")
     return content
 
 
 def _read_text(path: Path) -> str:
-    content = _read_bytes(path, MAX_TEXT_BYTES)
     if path.suffix.lower() not in _OPENERS:
         return read_document(path)
     try:
-        return "\n".join(content.decode("utf-8-sig").splitlines())
+        return "\n".join(_read_bytes(path).decode("utf-8-sig").splitlines())
     except UnicodeDecodeError as error:
         raise InputError(f"{path}: is not UTF-8 text; save it, unpacked, as UTF-8 or as .xlsx") from error

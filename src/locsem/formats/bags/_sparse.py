@@ -3,6 +3,7 @@
 import re
 
 import numpy as np
+from numpy.typing import NDArray
 
 from locsem._errors import InputError
 from locsem.formats.bags._cells import MISSING, to_ids, to_labels
@@ -21,7 +22,8 @@ def is_sparse(text: str) -> bool:
 
 def read_sparse(text: str, *, labelled: bool) -> LabelledBags:
     """Features count from 1, or from 0 if one has that index."""
-    ids, labels, rows = [], [], []
+    ids, labels = [], []
+    rows: list[NDArray[np.float64]] = []
     for number, line in lines_of(text):
         if not rows and not re.search("[0-9]:", line):
             continue  # a title

@@ -20,7 +20,8 @@ def open_table(text: str, columns: Columns) -> Table:
         raise InputError("holds no rows of numbers; give a row of features for each instance")
     width = mode(map(len, reversed(numeric)))
     values = {pair for cells in numeric for pair in enumerate(cells)}
-    given = {heading_key(name) for name in (columns.bag, columns.label, *columns.ignore) if _is_name(name)}
+    chosen = (columns.bag, columns.label, *columns.ignore)
+    given = {heading_key(name) for name in chosen if isinstance(name, str) and not is_number(name)}
 
     def is_header(cells: list[str]) -> bool:
         named = set(map(heading_key, cells)) & (BAG_NAMES | LABEL_NAMES | given)
@@ -55,10 +56,6 @@ def open_table(text: str, columns: Columns) -> Table:
     elif len(table.header) == width - 1 and all(re.match('"[0-9]+"', line) for _, line in table.lines):
         table.header.insert(0, "")  # R gives its row names no heading
     return table
-
-
-def _is_name(column: object) -> bool:
-    return isinstance(column, str) and not is_number(column)
 
 
 def read_c45(text: str, description: str, columns: Columns, *, labelled: bool) -> LabelledBags:

@@ -23,7 +23,7 @@ _NUMBER = re.compile(r"[-+]?[0-9]+([-.,/: T][0-9]*)*")  # or a date
 
 @lru_cache(maxsize=4096)
 def mark_of(cell: str) -> bool | None:
-    return _MARKS.get(re.sub(r"[.,]0*$", "", cell.lower()))
+    return _MARKS.get(re.sub(r"([.,]0*)?(e\+?0+)?$", "", cell.lower()))
 
 
 def mostly_marks(cells: list[str]) -> bool:

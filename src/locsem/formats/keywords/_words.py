@@ -19,6 +19,7 @@ _NO_KEYWORD = re.compile(r"://|[:=] ?[0-9]*\.[0-9]| # ")
 _NUMBERS = re.compile(r"[-+0-9. ]+")
 # What data frames and spreadsheets write into a cell that has no value.
 _NO_WORD = frozenset({"nan", "na", "n/a", "#n/a", "<na>", "null", "none", "set()"})
+_REMARKS = frozenset({"ok", "okay", "good", "bad", "check", "remarks", "notes", "comments"})  # yet nouns
 
 
 @lru_cache(maxsize=4096)
@@ -75,32 +76,31 @@ def parted_at_slashes(words: dict[str, list[str]]) -> dict[str, list[str]]:
 
 
 def refuse_remarks(rows: dict[int, list[str]]) -> None:
-    """With no header, a last cell may be a remark if a list stands before it, or if most are phrases."""
+    """With no header, a last cell may be a remark if it follows a list, or if nouns stand before no nouns."""
     earlier = {cell for cells in rows.values() for cell in cells[:-1] or cells}
-    several = {line: cells for line, cells in rows.items() if len(cells) > 1}
-    for width in sorted({len(cells) for cells in several.values()}):
-        last = {line: cells[-1] for line, cells in several.items() if len(cells) >= width}
-        phrases = [line for line, cell in last.items() if cell not in earlier and _is_phrase(cell)]
+    nouns = 2 * sum(map(_are_nouns, earlier)) > len(earlier)
+    for width in sorted({len(cells) for cells in rows.values()} - {0, 1}):
+        last = {line: cells[-1] for line, cells in rows.items() if len(cells) >= width}
+        odd = [line for line, cell in last.items() if nouns and cell not in earlier and not _are_nouns(cell)]
         lists = [line for line in last if len(rows[line]) == width and len(words_in(rows[line][-2])) > 1]
-        if lists or (2 * len(phrases) >= len(last) and sum(last[line].count(" ") for line in phrases) > 1):
-            line = (lists or phrases)[0]
+        if lists or (2 * len(odd) >= len(last) and (len(odd) > 1 or last[odd[0]].count(" ") > 1)):
+            line = (lists or odd)[0]
             raise InputError(
                 f"line {line}: {last[line]!r:.60} may be a keyword or a remark; "
                 'add a header, with "photo" over the names and "keywords" over each column to read'
             )
 
 
-def _is_phrase(cell: str) -> bool:
-    """Several words that are no noun of WordNet."""
-    phrases = (word for word in words_in(cell) if " " in word)
-    return any(not parse_label(word, load_wordnet(BUNDLED_VERSION)).candidates for word in phrases)
+def _are_nouns(cell: str) -> bool:
+    wordnet = load_wordnet(BUNDLED_VERSION)
+    return all(word not in _REMARKS and parse_label(word, wordnet).candidates for word in words_in(cell))
 
 
 def _refuse_run_together(words: dict[str, list[str]]) -> None:
     """Learning "cow grass" as one word would go unnoticed, and "sea lion" is one."""
     if 10 * sum(len(listed) > 1 for listed in words.values()) > len(words):
         return
-    phrases = [(word, photo) for photo, listed in words.items() for word in listed if _is_phrase(word)]
+    phrases = [(word, photo) for photo, listed in words.items() for word in listed if " " in word and not _are_nouns(word)]
     pieces = [piece for phrase in {word for word, _ in phrases} for piece in phrase.split()]
     singles = {word for listed in words.values() for word in listed}
     recur = len(set(pieces)) < len(pieces) or not singles.isdisjoint(pieces)
