@@ -15,7 +15,7 @@ from locsem.formats.keywords._table import entries_from_table
 from locsem.formats.keywords._words import parted_at_slashes, refuse_misread, words_in
 
 MAX_BYTES = 2 << 30  # a whole annotation file may be given
-MAX_TABLE_LENGTH = 128 << 20
+MAX_TABLE_LENGTH = 64 << 20
 
 
 class Keywords(NamedTuple):

@@ -100,7 +100,12 @@ def _refuse_run_together(words: dict[str, list[str]]) -> None:
     """Learning "cow grass" as one word would go unnoticed, and "sea lion" is one."""
     if 10 * sum(len(listed) > 1 for listed in words.values()) > len(words):
         return
-    phrases = [(word, photo) for photo, listed in words.items() for word in listed if " " in word and not _are_nouns(word)]
+    phrases = [
+        (word, photo)
+        for photo, listed in words.items()
+        for word in listed
+        if " " in word and not _are_nouns(word)
+    ]
     pieces = [piece for phrase in {word for word, _ in phrases} for piece in phrase.split()]
     singles = {word for listed in words.values() for word in listed}
     recur = len(set(pieces)) < len(pieces) or not singles.isdisjoint(pieces)
