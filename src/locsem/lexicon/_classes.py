@@ -66,7 +66,7 @@ class Classes:
         wordnet: object = BUNDLED_VERSION,
     ) -> "Classes":
         """Read a preset, such as "ade150", or a file."""
-        from locsem.lexicon._tables import load_classes
+        from locsem.formats.classes import load_classes
 
         check_path("source", source)
         if id_column is not None and not isinstance(id_column, str):
