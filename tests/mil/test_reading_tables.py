@@ -10,7 +10,7 @@ import pytest
 
 from locsem import InputError
 from locsem.formats import read_bags
-from locsem.formats.bags import _read
+from locsem.formats.bags import _read, _table
 
 HEADER = "bag,size,tilt,label\n"
 ROWS = "7,1250.5,-3,1\n7,0.25,4,1\n8,2.75,5,0\n9,4.25,7,1\n9,5.5,8,1\n"
@@ -282,16 +282,20 @@ def test_workbooks(tmp_path):
 
 
 @pytest.mark.parametrize(("separator", "point"), [",.", ";,", " ."])
-def test_a_long_table_is_checked_to_its_end(read, separator, point):
+@pytest.mark.parametrize("start", [200, 10**6])
+@pytest.mark.parametrize("header", ["bag,label,x", "bag,label,7"])
+def test_a_long_table_is_checked_to_its_end(read, monkeypatch, separator, point, start, header):
+    monkeypatch.setattr(_table, "_START", start)
     rows = [f"b{n // 2},{n // 2 % 2},{n}.25" for n in range(300)]
 
     def text(*last):
-        return "\n".join(["bag,label,7", *rows, *last]).replace(",", separator).replace(".", point)
+        return "\n".join(["May", "", header, *rows, *last]).replace(",", separator).replace(".", point)
 
-    for found in (read(text()), read(text("bag,label,7"))):
+    for last in ("", header, "#c,0,1", ",,"):
+        found = read(text(last))
         assert np.concatenate(found.bags).ravel().tolist() == [n + 0.25 for n in range(300)]
-    for last in ("c,0,inf", "c,0,1_0", "c,0,1,2", "c,0"):
-        with pytest.raises(InputError, match="line 302"):
+    for last in ("c,0,inf", "c,0,1_0", "c,0,1,2", "c,0", "?,0,1", "Total,1,2"):
+        with pytest.raises(InputError, match="line 304"):
             read(text(last))
 
 

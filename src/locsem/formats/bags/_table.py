@@ -1,17 +1,29 @@
 """Where a table of instances starts and what heads it: in its own text, or in C4.5's .names file."""
 
 import re
+from contextlib import suppress
 from dataclasses import replace
 from statistics import mode
 
 from locsem._errors import InputError
 from locsem.formats.bags._cells import MISSING, is_number
 from locsem.formats.bags._columns import BAG_NAMES, LABEL_NAMES, Columns, read_columns
+from locsem.formats.bags._plain import plain_table
 from locsem.formats.bags._result import LabelledBags
 from locsem.formats.delimited import SAMPLE, Table, cells_of, heading_key, lines_of, separator_of, table_of
 
+_START = 1 << 20  # characters of a long file that show its header
+
 
 def open_table(text: str, columns: Columns) -> Table:
+    if len(text) > _START:
+        with suppress(InputError):  # the whole text shows whether the fault is real
+            if table := plain_table(_table_of(text[:_START].rpartition("\n")[0], columns), text):
+                return table
+    return _table_of(text, columns)
+
+
+def _table_of(text: str, columns: Columns) -> Table:
     lines = lines_of(text)
     separator = separator_of(lines)
     sample = [cells_of(line, separator) for _, line in lines[:SAMPLE]]
