@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from locsem import Classes
-from locsem.formats._maps import read_map
+from locsem.formats.maps._read import read_map
 from locsem.jobs import score_folders
 from locsem.labelers import score_annotations, train
 

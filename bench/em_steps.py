@@ -5,7 +5,7 @@ from scipy.sparse import csr_array
 from sklearn.mixture import GaussianMixture
 
 from locsem.labelers import Dependent
-from locsem.labelers._corpus import Corpus
+from locsem.labelers.methods._corpus import Corpus
 
 REGIONS, FEATURES = 16, 80
 

@@ -15,8 +15,8 @@ import numpy as np
 import populations
 
 from locsem import Evaluator, compare
-from locsem.scoring._bootstrap_sums import SemanticSums, class_sums
-from locsem.scoring._intervals import MEASURES
+from locsem.measures._sums import SemanticSums, class_sums
+from locsem.analysis._intervals import MEASURES
 
 SIZES = (16, 64, 256, 2000)
 DRAWS = 200

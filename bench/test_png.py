@@ -11,9 +11,9 @@ from PIL import Image
 from support import require, unavailable
 
 from locsem._threads import thread_count
-from locsem.formats._checks import MAX_PIXELS
-from locsem.formats._maps import read_map
-from locsem.formats._png import read_png
+from locsem.formats.maps._checks import MAX_PIXELS
+from locsem.formats.maps._read import read_map
+from locsem.formats.maps._png import read_png
 
 PAIRS = 3000
 FOLDERS = {

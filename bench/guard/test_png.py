@@ -5,8 +5,8 @@ import pytest
 from PIL import Image
 
 from locsem._ext import png_pairs
-from locsem.formats._checks import MAX_PIXELS
-from locsem.formats._png import read_png
+from locsem.formats.maps._checks import MAX_PIXELS
+from locsem.formats.maps._png import read_png
 
 
 @pytest.mark.parametrize("pattern", ["ade20k/**/validation/*.png", "coco_panoptic/**/panoptic_*/*.png"])

@@ -8,7 +8,7 @@ from workloads import blobs
 from locsem import Classes, Evaluator
 from locsem._ext import weighting
 from locsem.lexicon._wordnet import Ragged, load_wordnet
-from locsem.scoring._overlap import count_pieces
+from locsem.records._overlap import count_pieces
 
 IDS = 150
 

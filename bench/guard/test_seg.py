@@ -5,7 +5,7 @@ import io
 import numpy as np
 
 from locsem._ext import seg
-from locsem.formats._checks import MAX_PIXELS
+from locsem.formats.maps._checks import MAX_PIXELS
 
 
 def with_numpy(text):

@@ -18,7 +18,7 @@ from locsem import Evaluator, InputError
 from locsem._files import remove_drafts, replacing
 from locsem.jobs import score_folders
 from locsem.web import write_report
-from locsem.web._report.paths import without_folders
+from locsem.web.report._paths import without_folders
 
 JOB = "score", "truth", "out", "--classes", "table.tsv"
 

@@ -11,8 +11,8 @@ from PIL import Image
 from pycocotools import mask as codec
 
 from locsem import InputError
-from locsem.formats._annotations import open_annotations
-from locsem.formats._maps import read_map
+from locsem.formats.annotations._coco import open_annotations
+from locsem.formats.maps._read import read_map
 
 VOID = -9
 

@@ -6,8 +6,8 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from locsem import InputError
-from locsem.formats._labels_file import labels_path, read_labels
-from locsem.formats._labels_saving import Stamp, read_stamp, write_labels
+from locsem.formats.labels._read import labels_path, read_labels
+from locsem.formats.labels._write import Stamp, read_stamp, write_labels
 
 LABELS = {0: ["sky"], 2: ["bank (2)", "dry land"], 10: []}
 

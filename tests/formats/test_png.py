@@ -10,7 +10,7 @@ from png_files import LAYOUTS, assemble, blobs, chunk, encode, filtered_rows, he
 
 from locsem import InputError
 from locsem._ext import png
-from locsem.formats._maps import MAX_PIXELS, read_map
+from locsem.formats.maps._read import MAX_PIXELS, read_map
 
 pytestmark = pytest.mark.kernel
 

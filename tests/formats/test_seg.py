@@ -6,7 +6,7 @@ from scipy.io import loadmat
 
 from locsem import InputError
 from locsem._ext import seg
-from locsem.formats._maps import read_map
+from locsem.formats.maps._read import read_map
 
 pytestmark = pytest.mark.kernel
 

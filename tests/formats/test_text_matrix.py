@@ -1,7 +1,7 @@
 import pytest
 
 from locsem import InputError
-from locsem.formats._maps import read_map
+from locsem.formats.maps._read import read_map
 
 
 def read(tmp_path, text):

@@ -14,7 +14,7 @@ from support import require
 from locsem import Classes, Evaluator, InputError, jobs
 
 torch = require("torch")
-ADAPTER = "locsem.jobs._detectron2"
+ADAPTER = "locsem.jobs.adapters._detectron2"
 
 
 class DatasetEvaluator:

@@ -5,10 +5,10 @@ import pytest
 from map_files import MIOU, PREDICTION, TABLE, TRUTH, write
 
 from locsem import InputError
-from locsem.formats._maps import VOC_COLOURS
+from locsem.formats.maps._read import VOC_COLOURS
 from locsem.jobs import score_folders
 from locsem.jobs._plan import Files, make_plan
-from locsem.scoring._settings import Settings
+from locsem.records._settings import Settings
 
 OTHER_TABLE = "id\tname\n11\tsky\n12\tgrass\n13\ttiger\n"
 

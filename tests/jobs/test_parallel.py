@@ -34,7 +34,7 @@ def job(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def _small_blocks(monkeypatch):
     # Sums over several blocks, as in a large run.
-    monkeypatch.setattr("locsem.scoring._dataset._BLOCK_CELLS", 200)
+    monkeypatch.setattr("locsem.records._dataset._BLOCK_CELLS", 200)
 
 
 @pytest.fixture
@@ -165,7 +165,7 @@ def test_of_threads_that_disagree_on_an_image_one_wins():
 
 
 def test_a_batch_in_threads(job, expected, monkeypatch):
-    monkeypatch.setattr("locsem.scoring._evaluator._PIXELS_FOR_THREADS", 0)
+    monkeypatch.setattr("locsem.evaluator._PIXELS_FOR_THREADS", 0)
     evaluator, (truth, said) = Evaluator(job[3]), map(np.array, zip(*PAIRS.values(), strict=True))
     with no_thread_left():
         with pytest.raises(InputError, match="image '0070'"):

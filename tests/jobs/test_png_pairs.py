@@ -8,11 +8,11 @@ from made_runs import CLASSES, evaluated, figures, maps, write_folders
 from PIL import Image
 
 from locsem._ext import png_pairs
-from locsem.formats._maps import MAX_PIXELS
+from locsem.formats.maps._read import MAX_PIXELS
 from locsem.jobs import score_folders
 from locsem.jobs._listing import Found
 from locsem.jobs._sources import file_stamp
-from locsem.scoring._overlap import count_overlap
+from locsem.records._overlap import count_overlap
 
 pytestmark = pytest.mark.kernel
 

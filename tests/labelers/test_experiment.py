@@ -12,7 +12,7 @@ from locsem import PAPER, InputError
 from locsem.jobs import score_folders
 from locsem.labelers import Dependent, _experiment, run_experiment, score_annotations, train
 from locsem.labelers._experiment_file import read_design
-from locsem.labelers._methods import METHODS
+from locsem.labelers.methods._registry import METHODS
 
 DESIGN = """
 classes = "classes.tsv"

@@ -6,9 +6,9 @@ from sklearn.exceptions import NotFittedError
 
 from locsem import InputError
 from locsem.labelers import SPWDD, Correspondence, Dependent, Joint, PerWord, Prior
-from locsem.labelers._corpus import Corpus, index_words, standardised
-from locsem.labelers._detectors import detect, sample_bags, stack_detectors
-from locsem.labelers._per_word import _learn_detector
+from locsem.labelers.methods._corpus import Corpus, index_words, standardised
+from locsem.labelers.methods._detectors import detect, sample_bags, stack_detectors
+from locsem.labelers.methods._per_word import _learn_detector
 from locsem.mil import ASVM, DiverseDensity, MiSVM, WitnessSVM
 
 LEARNERS = [

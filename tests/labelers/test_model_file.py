@@ -9,9 +9,9 @@ import pytest
 
 from locsem import InputError
 from locsem._archive import read_archive, write_archive
-from locsem.formats._maps import read_map
+from locsem.formats.maps._read import read_map
 from locsem.labelers import Model, train
-from locsem.labelers._methods import METHODS
+from locsem.labelers.methods._registry import METHODS
 
 STORED = Path(__file__).parent / "models"
 

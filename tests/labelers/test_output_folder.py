@@ -11,7 +11,7 @@ from labelers.test_released import RELEASED, ZOO
 from PIL import Image
 
 from locsem import InputError
-from locsem.formats._maps import read_map, write_map
+from locsem.formats.maps._read import read_map, write_map
 from locsem.labelers import Model, _predictions, train
 
 

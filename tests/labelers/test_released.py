@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from locsem.formats._maps import read_map
+from locsem.formats.maps._read import read_map
 from locsem.labelers import Model
-from locsem.labelers._methods import METHODS
+from locsem.labelers.methods._registry import METHODS
 
 RELEASED = Path(__file__).parents[1] / "data/released/models"
 ZOO = Path(__file__).parents[2] / "examples/zoo"

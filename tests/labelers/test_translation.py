@@ -8,7 +8,7 @@ from scipy.stats import norm
 
 from locsem._ext import mixture
 from locsem.labelers import Correspondence, Dependent
-from locsem.labelers._translation import _SMOOTHING, pair_up
+from locsem.labelers.methods._translation import _SMOOTHING, pair_up
 
 TWELVE = tuple("abcdefghijkl")
 

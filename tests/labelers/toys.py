@@ -3,7 +3,7 @@
 import numpy as np
 from PIL import Image
 
-from locsem.formats._maps import write_map
+from locsem.formats.maps._read import write_map
 
 WORDS = ("cow", "grass", "road", "sky", "water")
 COLOURS = ((120, 60, 20), (40, 170, 50), (130, 130, 130), (170, 210, 255), (10, 40, 160))

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from locsem.scoring._arrays import group_pairs
+from locsem.records._arrays import group_pairs
 
 
 @pytest.mark.parametrize("rows", [0, 1, 500])

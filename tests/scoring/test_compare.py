@@ -6,7 +6,7 @@ import pytest
 from made_runs import CLASSES, LABELS, evaluated, every_kind_of_image, maps, write_folders
 
 from locsem import Classes, InputError, Segmentation, compare
-from locsem.scoring._intervals import MEASURES, score_of
+from locsem.analysis._intervals import MEASURES, score_of
 
 GOOD, BAD = maps(60, errors=0.1), maps(60, errors=0.5)
 
@@ -18,7 +18,7 @@ def spans(comparison):
 
 @pytest.mark.parametrize("make", [lambda: evaluated(BAD), every_kind_of_image])
 def test_a_system_differs_from_itself_by_exactly_zero(make, monkeypatch):
-    monkeypatch.setattr("locsem.scoring._compare._ROUNDING", 0)
+    monkeypatch.setattr("locsem.analysis._comparison._ROUNDING", 0)
     comparison = compare(make(), make())
     assert spans(comparison) == [(0, 0, 0)] * len(MEASURES)
     assert not any(abs(row["difference"]) > 0 for row in comparison.classes + comparison.images)

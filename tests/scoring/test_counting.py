@@ -14,8 +14,8 @@ from support import require
 
 from locsem import Evaluator
 from locsem._ext import counting
-from locsem.scoring._overlap import count_overlap, count_pieces
-from locsem.scoring._pixels import as_pixels
+from locsem.records._overlap import count_overlap, count_pieces
+from locsem.records._pixels import as_pixels
 
 DTYPES = [np.dtype(code) for code in ("?", "u1", "i1", "u2", "i2", "u4", "i4", "u8", "i8")]
 SWAPPED = [dtype.newbyteorder() for dtype in DTYPES if dtype.itemsize > 1]

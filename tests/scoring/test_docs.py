@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from locsem import PAPER, Evaluator, Segmentation
-from locsem.scoring._settings import CHOICES, Settings
+from locsem.records._settings import CHOICES, Settings
 
 PAGE = (Path(__file__).parents[2] / "docs/measures.md").read_text(encoding="utf-8")
 

@@ -8,7 +8,7 @@ from PIL import Image
 from scipy.io import savemat
 
 from locsem import Classes, Evaluator, InputError, Segmentation
-from locsem.formats._maps import read_map
+from locsem.formats.maps._read import read_map
 
 TWO, THREE = ["background", "road"], ["background", "cat", "dog"]
 TRUTH, PREDICTION = np.zeros((2, 16, 24), np.uint8)
@@ -105,7 +105,7 @@ def test_masks_in_files(cli, scratch):
 
 
 def test_overlays_show_255_as_its_class():
-    from locsem.web._report.overlays import Regions
+    from locsem.web.report._overlays import Regions
 
     regions = Regions(run(MASKS[0] * 255, MASKS[1] * 255, TWO).result(), 0)
     assert regions.truth(1) == regions.word(1) == ["road", 1]

@@ -6,9 +6,9 @@ import pytest
 from made_runs import CLASSES, evaluated, every_kind_of_image, maps
 
 from locsem import PAPER, Classes, InputError, Segmentation
-from locsem.scoring._bootstrap import Draws, draw_scores, image_weights
-from locsem.scoring._bootstrap_sums import SemanticSums, class_sums
-from locsem.scoring._intervals import MEASURES, score_of
+from locsem.analysis._bootstrap import Draws, draw_scores, image_weights
+from locsem.measures._sums import SemanticSums, class_sums
+from locsem.analysis._intervals import MEASURES, score_of
 
 WORDS = Classes(
     {1: "tiger", 2: "feline", 3: {"grass": 0.6, "sky": 0.4}, 4: "sky", 5: "entity", 6: "pizza"}, ignore=[0]
@@ -66,7 +66,7 @@ def test_senses_share_a_word_by_their_mass_in_the_draw():
 
 
 def test_equal_weights_give_the_scores_across_blocks(monkeypatch):
-    monkeypatch.setattr("locsem.scoring._dataset._BLOCK_CELLS", 5)
+    monkeypatch.setattr("locsem.records._dataset._BLOCK_CELLS", 5)
     result = every_kind_of_image(combine="expected").result()
     parts = SemanticSums(result._earnings), *class_sums(result._usual)
     drawn = {name: found[0] for part in parts for name, found in part(np.ones((8, 1))).items()}
@@ -118,7 +118,7 @@ def test_a_score_is_inside_its_interval(images, errors):
 def test_only_the_seed_changes_the_draws(monkeypatch):
     pairs = maps(40)
     found = evaluated(pairs).result().intervals(draws=300)
-    monkeypatch.setattr("locsem.scoring._bootstrap._CHUNK_VALUES", 1)
+    monkeypatch.setattr("locsem.analysis._bootstrap._CHUNK_VALUES", 1)
     backwards = evaluated(dict(reversed(pairs.items()))).result()
     assert backwards.intervals(draws=300) == found
     assert backwards.intervals(draws=300, seed=1).miou != found.miou

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 from locsem import Classes, Evaluator, InputError, Segmentation
-from locsem.formats._maps import read_map
+from locsem.formats.maps._read import read_map
 from locsem.lexicon._presets import PRESETS
-from locsem.scoring._class_map import ClassMap
-from locsem.scoring._dataset import Dataset
-from locsem.scoring._meanings import Meanings
-from locsem.scoring._numbering import check_numbering
+from locsem.measures._class_map import ClassMap
+from locsem.records._dataset import Dataset
+from locsem.measures._senses import Meanings
+from locsem.measures._numbering import check_numbering
 
 SIDE = 16
 

@@ -12,7 +12,7 @@ from scoring.checks import assert_figures
 
 import locsem
 from locsem import PAPER, Classes, Evaluator, InputError, Segmentation
-from locsem.scoring import _evaluator
+from locsem import evaluator as _evaluator
 
 
 def score(truth, prediction, *tables, **options):

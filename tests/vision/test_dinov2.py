@@ -31,7 +31,7 @@ def test_regions_take_the_mean_of_the_patches_under_their_pixels():
 
 def test_the_real_backbone_tells_cow_from_grass(data):
     require("transformers")
-    from locsem.formats._maps import read_map
+    from locsem.formats.maps._read import read_map
     from locsem.vision._photos import read_photo
 
     def cow_and_grass(name):

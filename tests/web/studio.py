@@ -8,7 +8,7 @@ import sys
 import numpy as np
 from PIL import Image
 
-from locsem.formats._maps import write_map
+from locsem.formats.maps._read import write_map
 
 ODD_LABEL = "</script><b>"
 ODD_NAME = 'it\'s a "cow"  & <i>#1%20'

@@ -13,10 +13,10 @@ from locsem.jobs._plan import Files
 require("flask")
 
 from locsem.web._folders import Folder, Photos  # noqa: E402
-from locsem.web._judge.answers import Answers, AnswersFile  # noqa: E402
-from locsem.web._judge.labelings import Labelings  # noqa: E402
-from locsem.web._judge.study import Study  # noqa: E402
-from locsem.web._judge.table import Scores, tabulate  # noqa: E402
+from locsem.web.judge._answers import Answers, AnswersFile  # noqa: E402
+from locsem.web.judge._labelings import Labelings  # noqa: E402
+from locsem.web.judge._study import Study  # noqa: E402
+from locsem.web.judge._table import Scores, tabulate  # noqa: E402
 
 NAMES = [f"{ODD_NAME}{i}" for i in range(10)]
 COMMAND = ["judge", "photos", "first", "second", "--classes", "classes.tsv"]

@@ -10,15 +10,15 @@ from support import require
 from web.studio import SCENE, add_map, add_photo, contents
 
 from locsem import InputError
-from locsem.formats._labels_file import read_labels
-from locsem.formats._maps import read_map
+from locsem.formats.labels._read import read_labels
+from locsem.formats.maps._read import read_map
 from locsem.lexicon._wordnet import load_wordnet
 
 require("flask")
 
 from locsem.web._folders import Photos  # noqa: E402
-from locsem.web._label.store import Region, Store  # noqa: E402
-from locsem.web._label.words import choices, describe  # noqa: E402
+from locsem.web.label._store import Region, Store  # noqa: E402
+from locsem.web.label._words import choices, describe  # noqa: E402
 from locsem.web._server import Conflict  # noqa: E402
 
 APART = [Region([0], ["sky"]), Region([1], ["grass"]), Region([2], ["cow"]), Region([3], [])]

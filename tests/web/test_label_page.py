@@ -7,8 +7,8 @@ import pytest
 from support import require
 from web.studio import ODD_LABEL, ODD_NAME, SCENE, add_map, add_photo, fits_its_window, press, settle
 
-from locsem.formats._labels_file import read_labels
-from locsem.formats._maps import read_map
+from locsem.formats.labels._read import read_labels
+from locsem.formats.maps._read import read_map
 
 expect = require("playwright.sync_api").expect
 

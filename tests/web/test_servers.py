@@ -17,12 +17,12 @@ from werkzeug.test import Client  # noqa: E402
 
 from locsem.web._access import behind_key, knows_users  # noqa: E402
 from locsem.web._folders import Folder, Photos, digest  # noqa: E402
-from locsem.web._judge.answers import AnswersFile  # noqa: E402
-from locsem.web._judge.app import judge_app  # noqa: E402
-from locsem.web._judge.labelings import Labelings  # noqa: E402
-from locsem.web._judge.study import Study  # noqa: E402
-from locsem.web._label.app import label_app  # noqa: E402
-from locsem.web._label.store import Store  # noqa: E402
+from locsem.web.judge._answers import AnswersFile  # noqa: E402
+from locsem.web.judge._app import judge_app  # noqa: E402
+from locsem.web.judge._labelings import Labelings  # noqa: E402
+from locsem.web.judge._study import Study  # noqa: E402
+from locsem.web.label._app import label_app  # noqa: E402
+from locsem.web.label._store import Store  # noqa: E402
 from locsem.web._server import MAX_REQUEST_BYTES, Listener  # noqa: E402
 
 KEY = digest("a")

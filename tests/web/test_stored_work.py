@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from web.studio import photo_url
 
-from locsem.formats._maps import read_map
+from locsem.formats.maps._read import read_map
 
 DATA = Path(__file__).parents[1] / "data"
 OLD_DEFAULTS = ["--abstain", "excused", "--specific", "wrong"]

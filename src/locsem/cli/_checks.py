@@ -8,9 +8,9 @@ from typing import NamedTuple
 import click
 
 from locsem._errors import InputError
-from locsem.scoring._compare import Comparison
-from locsem.scoring._intervals import MEASURES
-from locsem.scoring._result import Result
+from locsem.analysis._comparison import Comparison
+from locsem.analysis._intervals import MEASURES
+from locsem.analysis._result import Result
 
 _PARTS = {
     "frequency": ("best", "relative"),

@@ -10,9 +10,9 @@ from locsem._errors import InputError, some
 from locsem.cli._flags import _together
 from locsem.cli._summary import shown
 from locsem.cli._terminal import print_table, printable
-from locsem.scoring._compare import Comparison, Difference
-from locsem.scoring._intervals import MEASURES, Drawing, Intervals
-from locsem.scoring._semantic import Row
+from locsem.analysis._comparison import Comparison, Difference
+from locsem.analysis._intervals import MEASURES, Drawing, Intervals
+from locsem.measures._breakdown import Row
 
 draw_flags = _together(
     click.option("--draws", metavar="N", type=int, help="Bootstrap draws.  [default: 1000]"),

@@ -15,7 +15,7 @@ import click
 from locsem._errors import InputError, printable
 from locsem._version import __version__
 
-_PACKAGE = "locsem.cli._commands"
+_PACKAGE = "locsem.cli.commands"
 _BAD_INPUT, _CRASHED, _INTERRUPTED, _PIPE_CLOSED = 2, 3, 130, 141
 
 

@@ -6,9 +6,9 @@ from typing import Any
 from locsem._errors import InputError
 from locsem.jobs._tables import given_table
 from locsem.lexicon._classes import Classes, with_ignored
-from locsem.scoring._evaluator import Evaluator
-from locsem.scoring._record import ImageId, Record
-from locsem.scoring._saved_run import read_run
+from locsem.evaluator import Evaluator
+from locsem.records._record import ImageId, Record
+from locsem.records._saved_run import read_run
 
 TABLE_FLAGS = (
     "classes",

@@ -7,7 +7,7 @@ import click
 
 from locsem._errors import some
 from locsem.cli._terminal import print_table, printable
-from locsem.scoring._result import Result
+from locsem.analysis._result import Result
 
 _RULES = {"either": "in truth or prediction", "truth": "in the truth"}
 

@@ -4,12 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from locsem.jobs._folders import score_folders
-from locsem.jobs._gather import gather
+from locsem.jobs.adapters._gather import gather
 
 if TYPE_CHECKING:
-    from locsem.jobs._detectron2 import Detectron2Evaluator as Detectron2Evaluator
-    from locsem.jobs._mmengine import MMEngineMetric as MMEngineMetric
-    from locsem.jobs._torchmetrics import TorchMetric as TorchMetric
+    from locsem.jobs.adapters._detectron2 import Detectron2Evaluator as Detectron2Evaluator
+    from locsem.jobs.adapters._mmengine import MMEngineMetric as MMEngineMetric
+    from locsem.jobs.adapters._torchmetrics import TorchMetric as TorchMetric
 
 # Each adapter imports its framework, so they are loaded on demand and left out of `import *`.
 _ADAPTERS = {

@@ -12,11 +12,11 @@ from pathlib import Path
 from locsem._archive import header_start
 from locsem._errors import InputError
 from locsem._files import StrPath, is_stream, remove_drafts
-from locsem.scoring._evaluator import Evaluator
-from locsem.scoring._origin import shards_of
-from locsem.scoring._record import ImageId, Record
-from locsem.scoring._saved_run import read_run, write_run
-from locsem.scoring._setup import Setup
+from locsem.evaluator import Evaluator
+from locsem.records._origin import shards_of
+from locsem.records._record import ImageId, Record
+from locsem.records._saved_run import read_run, write_run
+from locsem.records._setup import Setup
 
 SUFFIX = ".checkpoint"
 

@@ -14,10 +14,10 @@ from locsem.jobs._checkpoints import Checkpoints
 from locsem.jobs._digest import predictions_digest
 from locsem.jobs._plan import Files, Pair, Plan, check_flag, make_plan
 from locsem.jobs._worker import Worker
-from locsem.scoring._evaluator import Evaluator, check_early
-from locsem.scoring._record import ImageId, Record
-from locsem.scoring._saved_run import check_run_output
-from locsem.scoring._settings import Settings
+from locsem.evaluator import Evaluator, check_early
+from locsem.records._record import ImageId, Record
+from locsem.records._saved_run import check_run_output
+from locsem.records._settings import Settings
 
 # Pairs in one task: enough to hide the cost of handing it over, and more for a cluster.
 _THREAD_BATCH, _CLUSTER_BATCH = 32, 128

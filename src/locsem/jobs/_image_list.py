@@ -7,7 +7,7 @@ from numbers import Integral
 
 from locsem._errors import InputError, some
 from locsem._files import check_path, read_text
-from locsem.formats._maps import MAP_SUFFIXES
+from locsem.formats.maps._read import MAP_SUFFIXES
 from locsem.jobs._listing import Found, _cut
 from locsem.jobs._pairing import (
     _folders,

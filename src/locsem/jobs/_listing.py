@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from locsem._errors import InputError
-from locsem.formats._labels_file import LABELS_SUFFIX
-from locsem.formats._maps import MAP_SUFFIXES
+from locsem.formats.labels._read import LABELS_SUFFIX
+from locsem.formats.maps._read import MAP_SUFFIXES
 
 CLASSES_FILE = "classes.tsv"
 

@@ -10,10 +10,10 @@ import numpy as np
 
 from locsem._errors import InputError, some
 from locsem._files import StrPath, check_path
-from locsem.formats._annotations import Uncovered
-from locsem.formats._checks import pixel_limit
-from locsem.formats._maps import MAX_PIXELS
-from locsem.formats._segments import Item, stamp_of
+from locsem.formats.annotations._coco import Uncovered
+from locsem.formats.maps._checks import pixel_limit
+from locsem.formats.maps._read import MAX_PIXELS
+from locsem.formats.annotations._segments import Item, stamp_of
 from locsem.jobs._image_list import listed_positions, read_list
 from locsem.jobs._listing import Found
 from locsem.jobs._pairing import image_ids, pair_up, without_ending
@@ -31,8 +31,8 @@ from locsem.jobs._tables import (
 from locsem.lexicon._classes import Classes, with_ignored
 from locsem.lexicon._entries import as_ids
 from locsem.lexicon._wordnet import BUNDLED_VERSION, WordNet, load_wordnet
-from locsem.scoring._settings import Settings
-from locsem.scoring._setup import Setup, make_setup
+from locsem.records._settings import Settings
+from locsem.records._setup import Setup, make_setup
 
 MISSING = ("error", "miss", "skip")
 # A folder of this name says little without the one above it.

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from locsem._errors import InputError, some
-from locsem.formats._maps import VOC_COLOURS
+from locsem.formats.maps._read import VOC_COLOURS
 from locsem.formats.classes import classes_from_categories, read_table
 from locsem.jobs._listing import CLASSES_FILE
 from locsem.jobs._sources import Source

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from locsem._errors import InputError, some
 from locsem._files import StrPath
-from locsem.formats._maps import read_map
+from locsem.formats.maps._read import read_map
 from locsem.formats.keywords import Keywords, keywords_from_mapping, read_keywords
 from locsem.jobs._listing import Found, list_maps
 from locsem.jobs._pairing import pair_up

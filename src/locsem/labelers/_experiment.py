@@ -32,20 +32,20 @@ from locsem.labelers._album import (
     with_maps,
 )
 from locsem.labelers._arguments import check_arguments
-from locsem.labelers._base import Labeler, commonest_first, label_regions
-from locsem.labelers._corpus import Singles
+from locsem.labelers.methods._base import Labeler, commonest_first, label_regions
+from locsem.labelers.methods._corpus import Singles
 from locsem.labelers._experiment_file import Design, Run, read_design
 from locsem.labelers._labeling import Labeling
-from locsem.labelers._methods import make_labeler
+from locsem.labelers.methods._registry import make_labeler
 from locsem.labelers._outcome import Figure, Outcome, Row, Sample
 from locsem.labelers._train import bags_of, fit_key
 from locsem.labelers._word_classes import word_classes
 from locsem.labelers._workshop import Checkpoints, Progress, Workshop, silent
-from locsem.scoring._annotation import score_annotations
-from locsem.scoring._evaluator import Evaluator
-from locsem.scoring._segmentation import Segmentation
-from locsem.scoring._semantic import Range
-from locsem.scoring._setup import make_setup
+from locsem.analysis._annotation import score_annotations
+from locsem.evaluator import Evaluator
+from locsem.records._segmentation import Segmentation
+from locsem.measures._breakdown import Range
+from locsem.records._setup import make_setup
 from locsem.vision._cache import Cache, hash_arrays
 from locsem.vision._describe import OWN_MAPS, Described, Recipe, hash_pixels
 from locsem.vision._photos import BadPhoto

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 
 from locsem._errors import InputError
 from locsem._files import StrPath, read_text
-from locsem.labelers._methods import blank_labeler, make_labeler
-from locsem.labelers._per_word import CLASSIFIERS, VARIANTS, check_variant
+from locsem.labelers.methods._registry import blank_labeler, make_labeler
+from locsem.labelers.methods._per_word import CLASSIFIERS, VARIANTS, check_variant
 from locsem.labelers._train import choose_recipe
 from locsem.lexicon._presets import find_preset
 from locsem.mil._base import check_count
-from locsem.scoring._settings import PAPER, Settings
+from locsem.records._settings import PAPER, Settings
 from locsem.vision._describe import Recipe
 
 _SPLITS = ("train", "val", "test")

@@ -13,8 +13,8 @@ from locsem._errors import InputError
 from locsem._files import StrPath
 from locsem.labelers._album import list_shots, with_maps
 from locsem.labelers._arguments import check_arguments
-from locsem.labelers._base import Labeler, commonest_first
-from locsem.labelers._methods import blank_labeler
+from locsem.labelers.methods._base import Labeler, commonest_first
+from locsem.labelers.methods._registry import blank_labeler
 from locsem.labelers._model_checks import (
     array_names,
     check_arrays,

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from locsem.labelers._base import Labeler
-from locsem.labelers._per_word import CLASSIFIERS
+from locsem.labelers.methods._base import Labeler
+from locsem.labelers.methods._per_word import CLASSIFIERS
 from locsem.lexicon._classes import Classes
 from locsem.lexicon._labels import spelling_of
 from locsem.vision._cache import Arrays

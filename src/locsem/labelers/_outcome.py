@@ -7,8 +7,8 @@ from typing import Any
 
 from locsem._version import __version__
 from locsem.labelers._labeling import Labeling
-from locsem.scoring._export import without_nan
-from locsem.scoring._result import Result
+from locsem.analysis._export import without_nan
+from locsem.analysis._result import Result
 
 Sample = tuple[Result, Labeling]
 

@@ -10,8 +10,8 @@ from tempfile import TemporaryDirectory
 
 from locsem._errors import InputError, some
 from locsem._files import make_folder, read_text, write_text
-from locsem.formats._labels_file import LABELS_SUFFIX
-from locsem.formats._maps import MAP_SUFFIXES, TEXT_SUFFIXES, read_map
+from locsem.formats.labels._read import LABELS_SUFFIX
+from locsem.formats.maps._read import MAP_SUFFIXES, TEXT_SUFFIXES, read_map
 from locsem.jobs._listing import CLASSES_FILE
 from locsem.labelers._album import Shot
 from locsem.labelers._word_classes import word_classes

@@ -11,9 +11,9 @@ from locsem._version import __version__
 from locsem.jobs._tables import given_table
 from locsem.labelers._album import KeywordSource, Shot, each_described, list_shots, training_words, with_maps
 from locsem.labelers._arguments import check_arguments
-from locsem.labelers._base import Labeler
-from locsem.labelers._corpus import Singles
-from locsem.labelers._methods import DEFAULT_METHOD, default_regions, make_labeler
+from locsem.labelers.methods._base import Labeler
+from locsem.labelers.methods._corpus import Singles
+from locsem.labelers.methods._registry import DEFAULT_METHOD, default_regions, make_labeler
 from locsem.labelers._model import Model
 from locsem.labelers._word_classes import word_classes
 from locsem.labelers._workshop import Checkpoints, Progress, Workshop, silent

@@ -1,5 +1,5 @@
 """The pages: the report, the labelling tool and the judging tool."""
 
-from locsem.web._report.write import write_report
+from locsem.web.report._write import write_report
 
 __all__ = ["write_report"]

@@ -10,7 +10,7 @@ from PIL import Image
 from scipy import ndimage
 
 from locsem._errors import InputError
-from locsem.formats._maps import resize_nearest
+from locsem.formats.maps._read import resize_nearest
 from locsem.vision._photos import fitted, read_photo
 
 MAX_REGIONS = 5000

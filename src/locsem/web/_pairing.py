@@ -5,8 +5,8 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 
 from locsem._errors import InputError, some
-from locsem.formats._checks import Ids
-from locsem.formats._maps import read_map
+from locsem.formats.maps._checks import Ids
+from locsem.formats.maps._read import read_map
 from locsem.jobs._listing import Found, _cut, list_maps
 from locsem.jobs._pairing import pair_up, without_ending
 from locsem.jobs._plan import Files

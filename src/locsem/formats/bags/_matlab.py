@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from locsem._errors import InputError, some
-from locsem.formats._matlab_checks import check_variables
+from locsem.formats.maps._matlab_checks import check_variables
 from locsem.formats.bags._result import MAX_VALUES, LabelledBags, from_rows
 
 

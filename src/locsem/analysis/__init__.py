@@ -1,0 +1,1 @@
+"""A run's result, its intervals, comparisons and statistics."""

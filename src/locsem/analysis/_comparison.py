@@ -1,0 +1,170 @@
+"""Two systems on the same images: how their scores differ, and where."""
+
+import math
+import os
+from collections.abc import Iterator
+from dataclasses import asdict, astuple, dataclass
+from functools import cached_property
+from typing import Any
+
+from locsem._errors import InputError
+from locsem._files import StrPath
+from locsem.analysis._comparable import check_comparable
+from locsem.evaluator import Evaluator
+from locsem.analysis._export import without_nan
+from locsem.analysis._intervals import MEASURES, Drawing, make_interval, reason_for_none, score_of
+from locsem.analysis._result import Result
+from locsem.measures._breakdown import Row
+
+# A gap in coverage above this is worth a warning.
+_COVERAGE_GAP = 0.01
+# The same answers under other ids add up in another order, which must not count as a difference.
+_ROUNDING = 1e-13
+
+
+@dataclass(frozen=True)
+class Difference:
+    a: float
+    b: float
+    difference: float  # b minus a, which `low` and `high` enclose
+    low: float
+    high: float
+    warning: str | None
+
+
+class Comparison:
+    """Made by `locsem.compare`. Every difference is B minus A, so it is above zero where B is better."""
+
+    def __init__(self, a: Result, b: Result, draws: int, level: float, seed: int) -> None:
+        from locsem.analysis._bootstrap import draw_scores
+
+        self.a, self.b, self.draws, self.level, self.seed = a, b, draws, level, seed
+        drawn_a, drawn_b = draw_scores(a, draws, seed), draw_scores(b, draws, seed)
+        found = dict.fromkeys(
+            MEASURES, Difference(math.nan, math.nan, math.nan, math.nan, math.nan, reason_for_none(a))
+        )
+        for name in drawn_a:
+            one, other = score_of(a, name), score_of(b, name)
+            interval = make_interval(
+                name, other - one, drawn_b[name].minus(drawn_a[name]), level, signed=True
+            )
+            *figures, warning = astuple(interval)
+            difference, low, high = map(_beyond_rounding, figures)
+            found[name] = Difference(one, other, difference, low, high, warning)
+        self.frequency, self.range_share, self.range, self.miou, self.pq = found.values()
+
+    @cached_property
+    def classes(self) -> list[Row]:
+        """IoU by class, most moved first. Where there is no mIoU, frequency by concept."""
+        if self.a.miou.reason:
+            measure, ones, others = "frequency", self.a.per_concept, self.b.per_concept
+            pairs = [(key, row, others[key]) for key, row in ones.items()]
+        else:
+            measure = "iou"
+            pairs = [(key, row, self.b.per_class[key]) for key, row in self.a.per_class.items()]  # type: ignore[misc]
+        return _most_moved_first(
+            [
+                {
+                    "class": key,
+                    "name": one.get("name", key),
+                    "measure": measure,
+                    **_moved(one, other, measure),
+                }
+                for key, one, other in pairs
+                if not (math.isnan(one[measure]) and math.isnan(other[measure]))
+            ]
+        )
+
+    @cached_property
+    def images(self) -> list[Row]:
+        """Frequency by image, most moved first, with each image's mIoU beside it."""
+        return _most_moved_first(
+            [
+                {"image": key, **_moved(one, other, "frequency"), **_moved(one, other, "miou", "miou_")}
+                for (key, one), other in zip(self.a.per_image.items(), self.b.per_image.values(), strict=True)
+            ]
+        )
+
+    @cached_property
+    def warnings(self) -> list[str]:
+        """What is amiss with the runs. Each measure has a `warning` of its own for its interval."""
+        return list(self._warnings())
+
+    def _warnings(self) -> Iterator[str]:
+        a, b = self.a, self.b
+        yield from (f"A: {warning}" for warning in a.warnings)
+        yield from (f"B: {warning}" for warning in b.warnings)
+        if a.settings["abstain"] == "excused" and abs(a.coverage - b.coverage) > _COVERAGE_GAP:
+            yield (
+                f"Coverage is {a.coverage:.4f} for A and {b.coverage:.4f} for B, and abstaining can raise "
+                'frequency and range. Compare with abstain="wrong" too.'
+            )
+        if a.settings["class_map"] != b.settings["class_map"]:
+            yield "The runs have different class maps, which can move mIoU and PQ."
+
+    def to_dict(self) -> dict[str, Any]:
+        """Everything as plain data that `json` can write, with None for NaN."""
+        return {
+            "draws": self.draws,
+            "level": self.level,
+            "seed": self.seed,
+            **{name: without_nan(asdict(getattr(self, name))) for name in MEASURES},
+            **{
+                name: {"images": run.images, "coverage": run.coverage, "settings": run.settings}
+                for name, run in (("a", self.a), ("b", self.b))
+            },
+            "warnings": list(self.warnings),
+            "versions": self.a.versions,
+            "classes": [without_nan(row) for row in self.classes],
+            "images": [without_nan(row) for row in self.images],
+        }
+
+    def __repr__(self) -> str:
+        parts = (f"{title} {getattr(self, name).difference:+.4f}" for name, title in MEASURES.items())
+        return f"<Comparison of {self.a.images} images, B minus A: {', '.join(parts)}>"
+
+
+def compare(
+    a: Result | Evaluator | StrPath,
+    b: Result | Evaluator | StrPath,
+    *,
+    draws: int = 1000,
+    level: float = 0.95,
+    seed: int = 0,
+) -> Comparison:
+    """Tell how B differs from A. Each is a Result, an Evaluator or the path of a saved run.
+
+    Both need the same images, truth and settings. Their predicted vocabularies may differ.
+    """
+    options = Drawing(draws, level, seed).checked()
+    first, second = _as_result(a, "A"), _as_result(b, "B")
+    check_comparable(first._dataset, second._dataset)
+    return Comparison(first, second, *options)
+
+
+def _as_result(run: object, name: str) -> Result:
+    if isinstance(run, str | os.PathLike):
+        if os.path.isdir(run):
+            raise InputError(f"{run}: is a folder; score it with --save FILE, and compare the saved runs")
+        run = Evaluator.load(run)
+    if isinstance(run, Result):
+        return run
+    if not isinstance(run, Evaluator):
+        raise InputError(f"{name} is {run!r:.80}; give a Result, an Evaluator or the path of a saved run")
+    try:
+        return run.result()
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+
+
+def _beyond_rounding(difference: float) -> float:
+    return 0.0 if abs(difference) < _ROUNDING else difference
+
+
+def _moved(one: Row, other: Row, measure: str, prefix: str = "") -> Row:
+    a, b = one[measure], other[measure]
+    return {f"{prefix}a": a, f"{prefix}b": b, f"{prefix}difference": _beyond_rounding(b - a)}
+
+
+def _most_moved_first(rows: list[Row]) -> list[Row]:
+    return sorted(rows, key=lambda row: 1 if math.isnan(row["difference"]) else -abs(row["difference"]))

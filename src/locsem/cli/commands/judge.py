@@ -1,0 +1,163 @@
+from typing import Any
+
+import click
+
+from locsem._errors import InputError
+from locsem._files import check_writable
+from locsem.cli._flags import option_flags, take_options, truth_flags
+from locsem.cli._serving import need_web, serve, server_options
+from locsem.cli._terminal import print_json, print_table, printable
+from locsem.jobs._plan import Files
+from locsem.jobs._tables import given_table
+from locsem.lexicon._classes import with_ignored
+from locsem.lexicon._wordnet import BUNDLED_VERSION, load_wordnet
+from locsem.records._settings import Settings
+
+USUAL_PORT = 8632
+
+_QUESTIONS = ("generic", "frequency", "range")
+_SYSTEMS = {"a": "A", "b": "B", "equal": "neither"}
+
+
+@click.command()
+@click.argument("photos")
+@click.argument("a")
+@click.argument("b")
+@click.option("--a-classes", metavar="TABLE", help="Default: classes.tsv in the folder A, else --classes.")
+@click.option("--b-classes", metavar="TABLE", help="Default: classes.tsv in the folder B, else --classes.")
+@click.option("--truth", metavar="FOLDER", help="Set the answers against the automatic scores on this truth.")
+@click.option(
+    "--answers", metavar="FILE", default="judgements.json", show_default=True, help="Where they are kept."
+)
+@click.option(
+    "--question",
+    "questions",
+    type=click.Choice(_QUESTIONS),
+    multiple=True,
+    help="Ask only this question. May be repeated.",
+)
+@click.option("--pairs", type=click.IntRange(1), metavar="N", help="Show a random sample of N photos.")
+@click.option("--seed", default=0, show_default=True, help="Decides the sample, the order and the sides.")
+@click.option("--table", "table_only", is_flag=True, help="Print the table of the answers so far, and stop.")
+@click.option("--json", "as_json", is_flag=True, help="As --table, in JSON.")
+@server_options
+@truth_flags
+@click.option("--resize", is_flag=True, help="Score predictions at the truth's size.")
+@option_flags
+def command(
+    photos: str,
+    a: str,
+    b: str,
+    a_classes: str | None,
+    b_classes: str | None,
+    truth: str | None,
+    answers: str,
+    questions: tuple[str, ...],
+    pairs: int | None,
+    seed: int,
+    table_only: bool,
+    as_json: bool,
+    follow_links: bool,
+    **flags: Any,
+) -> None:
+    """Let people compare two labelings of the same photos, blind, in a browser.
+
+    A and B are folders of predictions, as for `locsem score`. The table of the answers is printed at Ctrl-C.
+    The options from --classes on are those of `locsem score`.
+    """
+    need_web("judge")
+    from locsem.web._folders import Folder, Photos
+    from locsem.web.judge._answers import AnswersFile
+    from locsem.web.judge._app import judge_app
+    from locsem.web.judge._automatic import automatic_scores
+    from locsem.web.judge._labelings import Labelings
+    from locsem.web.judge._study import Study
+    from locsem.web.judge._table import tabulate
+
+    shown = Photos(photos, follow_links)
+    settings, jobs = Settings().changed(take_options(flags)), flags.pop("jobs")
+    files = _with_table_loaded(Files(**{name: flags.pop(name) for name in Files._fields if name in flags}))
+    first, second = Folder(a, follow_links), Folder(b, follow_links)
+    for outer, inner in ((first, second), (second, first)):
+        if outer.holds(inner.path):
+            outer.leave_out(inner)
+    systems = [
+        Labelings(folder, shown, files._replace(predicted_classes=own))
+        for folder, own in ((first, a_classes), (second, b_classes))
+    ]
+    asked = [question for question in _QUESTIONS if question in questions or not questions]
+    study = Study(
+        shown, systems[0], systems[1], AnswersFile(answers), questions=asked, pairs=pairs, seed=seed
+    )
+    scores = {} if truth is None else automatic_scores(truth, systems, study.common, files, settings, jobs)
+
+    def table() -> dict[str, Any]:
+        return tabulate(study.answers.read(), (a, b), scores)
+
+    if table_only or as_json:
+        if not study.answers.path.exists():
+            raise InputError(f"{answers}: there is no such file of answers; name it with --answers")
+    else:
+        check_writable(answers)
+        click.echo(
+            f"Photos that both label: {len(study.common)} of {len(shown.names)}. "
+            f"Pairs for each rater: {len(study.names)}. Answers are kept in {printable(answers)}",
+            err=True,
+        )
+        serve(lambda hosts: judge_app(study, table, hosts), USUAL_PORT, **flags)
+    (print_json if as_json else _print)(table())
+
+
+def _with_table_loaded(files: Files) -> Files:
+    table = given_table(files.classes, files.id_column, load_wordnet(files.wordnet or BUNDLED_VERSION))
+    return files._replace(
+        classes=None if table is None else with_ignored(table, files.ignore), id_column=None
+    )
+
+
+def _print(table: dict[str, Any]) -> None:
+    asked = {question: cell for question, cell in table["questions"].items() if cell}
+    if not asked:
+        click.echo("There are no answers yet.")
+        return
+    for system, folder in table["systems"].items():
+        click.echo(f"{_SYSTEMS[system]}: {printable(folder)}")
+    scored = any(cell["automatic"] for cell in asked.values())
+    click.echo(f"\nPreferred, A / B; the rest are equal.{' In brackets, the automatic scores.' * scored}")
+    rows = [["all raters", *(_shares(cell) + _scores(question, cell) for question, cell in asked.items())]]
+    rows += [
+        [rater["name"], *(_shares(rater["questions"][question]) for question in asked)]
+        for rater in table["raters"]
+    ]
+    print_table(["rater", *asked], rows, left=1 + len(asked))
+    click.echo()
+    header = ["question", "answers", "raters prefer", *["score prefers", "agree", "pair by pair"] * scored]
+    print_table(
+        header,
+        (
+            [question, cell["answers"], _SYSTEMS[cell["preferred"]], *_agreement(cell)]
+            for question, cell in asked.items()
+        ),
+    )
+    if not scored:
+        click.echo("\nAdd --truth FOLDER to set these against the automatic scores.")
+
+
+def _shares(cell: dict[str, Any] | None) -> str:
+    return "no answers" if cell is None else f"{cell['a']:.0%} / {cell['b']:.0%}"
+
+
+def _scores(question: str, cell: dict[str, Any]) -> str:
+    automatic = cell["automatic"]
+    if not automatic or question == "generic":
+        return ""
+    leading = automatic.get("share", automatic)
+    return f" ({leading['a']:#.3g} / {leading['b']:#.3g})"
+
+
+def _agreement(cell: dict[str, Any]) -> list[str]:
+    automatic = cell["automatic"]
+    if automatic is None:
+        return []
+    agrees = {True: "yes", False: "no", None: "tie"}[automatic["agrees"]]
+    return [_SYSTEMS[automatic["preferred"]], agrees, f"{automatic['alike']} of {automatic['decided']}"]

@@ -1,0 +1,44 @@
+from typing import Any
+
+import click
+
+from locsem._errors import InputError
+from locsem.cli._learning import print_notes, work_flags
+from locsem.cli._terminal import progress_bar
+
+
+@click.command()
+@click.argument("model_file", metavar="MODEL")
+@click.argument("photos")
+@click.option("--out", metavar="FOLDER", required=True, help="For label maps, classes.tsv and words.json.")
+@click.option("--overlays", is_flag=True, help="Also draw the words on the photos.")
+@click.option(
+    "--variant", metavar="NAME", help="Another variant of asvm, misvm or emdd, with no new training."
+)
+@click.option("--keywords", metavar="FILE", help="The photos' true keywords, to score the ranked words by.")
+@click.option("--maps", metavar="FOLDER", help="The regions, for a model that was trained on maps.")
+@click.option("--backbone", metavar="NAME|FOLDER", help="Where the model's DINOv2 weights are now.")
+@work_flags
+def command(
+    model_file: str, photos: str, out: str, variant: str | None, keywords: str | None, **flags: Any
+) -> None:
+    """Label the regions of PHOTOS, a folder or one photo, in the form that `locsem score` takes."""
+    from locsem.labelers import Model, PerWord, score_annotations
+    from locsem.labelers._album import keywords_of, list_shots
+    from locsem.labelers.methods._per_word import check_variant
+
+    model = Model.load(model_file)
+    if variant:
+        if not isinstance(model.labeler, PerWord):
+            raise InputError(
+                f"{model_file}: its method, {model.method}, has no variants; leave out --variant"
+            )
+        model.labeler.set_params(variant=check_variant(variant.lower()))
+    truth = keywords_of(list_shots(photos), keywords) if keywords else None
+    ranked = model.predict(photos, out, progress=progress_bar, **flags)
+    print_notes([f"Wrote {len(ranked)} label map{'s' * (len(ranked) != 1)} to {out}"])
+    if truth:
+        found = score_annotations(truth.words, ranked, model.vocabulary)
+        print_notes(truth.notes)
+        click.echo(f"Annotation {found.score:.3f} of a possible {found.best:.3f}, on {found.images} photos")
+        click.echo(f"At five words a photo: precision {found.precision:.3f}, recall {found.recall:.3f}")

@@ -1,0 +1,250 @@
+"""Collects the overlap tables of a run."""
+
+import math
+import os
+import threading
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import closing
+from typing import Any, Self
+
+from locsem._errors import InputError
+from locsem._files import StrPath, check_path
+from locsem._threads import map_in_threads, thread_count
+from locsem.lexicon._classes import Classes
+from locsem.lexicon._entries import as_items, check_ordered
+from locsem.records._vocabulary import Catalogue
+from locsem.records._dataset import Dataset
+from locsem.measures._guesses import label_guesses, refuse
+from locsem.records._origin import joined, other_system
+from locsem.records._pixels import as_array
+from locsem.records._record import ImageId, Legend, Record, as_image_id, image_order, record_difference
+from locsem.analysis._result import Result, check_against_tables
+from locsem.records._segmentation import Segmentation
+from locsem.records._settings import Settings
+from locsem.records._setup import Setup, make_setup
+
+# Below this, starting threads costs more than it saves.
+_PIXELS_FOR_THREADS = 1 << 23
+
+# One lock for all evaluators, so that they pickle and a fork can hold it. It is never held for long.
+_lock = threading.RLock()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release)
+
+
+class Evaluator:
+    """Takes images one by one, from any thread, and keeps a small table of each.
+
+    `classes` names the truth's ids and `predicted_classes` the prediction's (by default the same): each
+    is a `Classes`, what `Classes` takes, a preset or a file. The options, described in docs/measures.md,
+    are relations, regions, min_area, max_regions, abstain, specific, weigh, combine, strict, trust_ids,
+    miou_over, class_map, exclude, unseen and similarity.
+
+    A call that raises leaves the evaluator as it was.
+    """
+
+    __module__ = "locsem"
+
+    def __init__(
+        self, classes: Any = None, predicted_classes: Any = None, *, wordnet: object = None, **options: Any
+    ) -> None:
+        self._start(make_setup(classes, predicted_classes, Settings().changed(options), wordnet))
+        check_early(self._setup)
+
+    def _start(self, setup: Setup) -> None:
+        self._setup = setup
+        self._records: dict[ImageId, Record] = {}
+        self._tables: dict[Classes, Classes] = {}
+        self._origins: set[str | None] = set()
+
+    @classmethod
+    def _from(cls, setup: Setup, records: Mapping[ImageId, Record]) -> Self:
+        evaluator = cls.__new__(cls)
+        evaluator._start(setup)
+        evaluator._store(records.items())
+        return evaluator
+
+    def __len__(self) -> int:
+        return len(self._records)
+
+    def __contains__(self, image_id: object) -> bool:
+        return as_image_id(image_id) in self._records
+
+    def __bool__(self) -> bool:
+        return True
+
+    @property
+    def image_ids(self) -> list[ImageId]:
+        return sorted(self._snapshot(), key=image_order)
+
+    def add(self, image_id: ImageId, truth: Any, prediction: Any) -> None:
+        """Add one image: two maps of ids, or `Segmentation`s, of one shape. A repeat counts once."""
+        key = as_image_id(image_id)
+        self._store(((key, self._measure(key, truth, prediction)),))
+
+    def add_batch(
+        self, image_ids: Iterable[ImageId], truth: Any, prediction: Any, *, jobs: int | None = None
+    ) -> None:
+        """Add all these images or none: lists of maps, or arrays with the images along the first axis."""
+        if isinstance(image_ids, str):
+            raise InputError(f"image_ids is {image_ids!r}; give a list with an id for each image")
+        check_ordered(image_ids, "image_ids")
+        keys = [as_image_id(image_id) for image_id in as_items(image_ids)]
+        truths, predictions = (
+            _as_batch(truth, "truth", len(keys)),
+            _as_batch(prediction, "prediction", len(keys)),
+        )
+        is_large = sum(map(_pixel_count, truths)) >= _PIXELS_FOR_THREADS
+        threads = min(thread_count(jobs), len(keys) if is_large else 1)
+        images = zip(keys, truths, predictions, strict=True)
+        with closing(map_in_threads(lambda image: self._measure(*image), images, threads)) as records:
+            self._store(list(zip(keys, records, strict=True)))
+
+    def merge(self, other: "Evaluator") -> None:
+        """Take in another evaluator's images. An image that both have counts once."""
+        if not isinstance(other, Evaluator):
+            raise InputError(f"cannot merge {other!r:.80}; give an Evaluator, as Evaluator.load returns")
+        with _lock:
+            trust_ids = self._setup.settings.trust_ids or other._setup.settings.trust_ids
+            ours, theirs = (
+                setup._replace(settings=setup.settings._replace(trust_ids=trust_ids))
+                for setup in (self._setup, other._setup)
+            )
+            if difference := ours.difference(theirs):
+                raise InputError(
+                    f"cannot merge runs with unlike settings: {difference}; make both the same way"
+                )
+            if difference := other_system(self._origins, other._origins):
+                raise InputError(f"cannot merge shards of two systems: {difference}")
+            self._store(other._snapshot().items())
+            self._setup = ours
+
+    def result(self, **options: Any) -> Result:
+        """Score the images so far. `options` replace the evaluator's own for this result alone."""
+        setup, records = (
+            self._setup._replace(settings=self._setup.settings.changed(options)),
+            self._snapshot(),
+        )
+        if setup.settings.regions != self._setup.settings.regions:
+            setup.check(records)
+        return Result(Dataset(setup, records))
+
+    def save(self, path: StrPath) -> None:
+        """Write the run. An earlier saved run at `path` is replaced, and any other file is refused."""
+        from locsem.records._saved_run import write_run
+
+        check_path("path", path)
+        write_run(path, self._setup, self._snapshot())
+
+    @classmethod
+    def load(
+        cls, path: StrPath, *, classes: Any = None, predicted_classes: Any = None, **options: Any
+    ) -> Self:
+        """Open a saved run, if wanted with other tables or options."""
+        from locsem.records._saved_run import read_run
+
+        check_path("path", path)
+        return cls._reopened(path, *read_run(path), classes, predicted_classes, options)
+
+    @classmethod
+    def _reopened(
+        cls,
+        path: StrPath,
+        saved: Setup,
+        records: Mapping[ImageId, Record],
+        classes: Any,
+        predicted_classes: Any,
+        options: Mapping[str, Any],
+    ) -> Self:
+        setup = make_setup(
+            saved.classes if classes is None else classes,
+            saved.predicted_classes if predicted_classes is None else predicted_classes,
+            saved.settings.changed(options),
+            saved.wordnet,
+        )
+        try:
+            setup.check(records)
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
+        return cls._from(setup, records)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self)._from, (self._setup, self._snapshot())
+
+    def __repr__(self) -> str:
+        return f"<Evaluator of {len(self)} images>"
+
+    def _measure(self, image_id: ImageId, truth: Any, prediction: Any) -> Record:
+        record = self._setup.measure(image_id, truth, prediction)
+        if self._setup.settings.strict and record.truth.table is not None:
+            guesses = label_guesses(Catalogue(self._setup._replace(classes=record.truth.table), ()))
+            try:
+                refuse(guesses)
+            except InputError as error:
+                raise InputError(f"image {image_id!r}: {error}") from None
+        return record
+
+    def _snapshot(self) -> dict[ImageId, Record]:
+        with _lock:
+            return self._records.copy()
+
+    def _store(self, images: Iterable[tuple[ImageId, Record]]) -> None:
+        with _lock:
+            new: dict[ImageId, Record] = {}
+            for image_id, record in images:
+                earlier = new.get(image_id) or self._records.get(image_id)
+                if earlier is None:
+                    has_table = record.truth.table is not None or record.prediction.table is not None
+                    new[image_id] = self._sharing_tables(record) if has_table else record
+                elif difference := record_difference(earlier, record):
+                    raise InputError(
+                        f"image {image_id!r} came before with {difference}; give each image its own id"
+                    )
+                elif record.origin and record.origin != earlier.origin:
+                    new[image_id] = earlier._replace(origin=joined(earlier.origin, record.origin))
+            self._records.update(new)
+            for record in new.values():
+                self._origins.add(record.origin)
+
+    def _sharing_tables(self, record: Record) -> Record:
+        """Equal tables are kept once, since a large vocabulary may come anew with each image."""
+
+        def shared(legend: Legend) -> Legend:
+            table = legend.table
+            return legend if table is None else legend._replace(table=self._tables.setdefault(table, table))
+
+        return record._replace(truth=shared(record.truth), prediction=shared(record.prediction))
+
+
+def check_early(setup: Setup) -> None:
+    """A slip in an option should stop a job at its start."""
+    settings = setup.settings
+    if setup.classes is not None and (
+        settings.strict
+        or settings.class_map
+        or settings.exclude
+        or settings.unseen
+        or settings.similarity is not None
+    ):
+        dataset = Dataset(setup, {})
+        if setup.predicted_classes is not None:
+            dataset.catalogue.add_predicted(None)
+        check_against_tables(dataset)
+
+
+def _pixel_count(item: Any) -> int:
+    """0 where it cannot be told without converting the map."""
+    return math.prod(getattr(item.ids if isinstance(item, Segmentation) else item, "shape", (0,)))
+
+
+def _as_batch(maps: Any, name: str, count: int) -> Sequence[Any]:
+    if isinstance(maps, Segmentation):
+        raise InputError(f"{name} is one Segmentation; give a list with one for each image")
+    if hasattr(maps, "shape") or not isinstance(maps, Iterable) or isinstance(maps, str):
+        maps = as_array(maps, name)
+        if maps.ndim < 3 and maps.dtype != object:
+            raise InputError(f"{name} has the shape {maps.shape}; give (images, height, width), or use add")
+    items = list(maps)
+    if len(items) != count:
+        raise InputError(f"there are {count} image ids, but {name} has {len(items)} maps; give one for each")
+    return items

@@ -1,0 +1,1 @@
+"""The file of labels that lies beside a map."""

@@ -1,0 +1,1 @@
+"""locsem inside training frameworks. Each adapter imports its framework, and so is loaded on demand."""

@@ -1,0 +1,112 @@
+"""Finds the truth for an input of detectron2, and reads the model's output for it."""
+
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from locsem._errors import InputError
+from locsem.formats.maps._read import read_map
+from locsem.formats.annotations._segments import present_ids
+from locsem.jobs.adapters._frameworks import empty_evaluator
+from locsem.jobs._sources import Reading, Source, from_segments
+from locsem.jobs._tables import source_table
+from locsem.jobs.adapters._tensors import measure
+from locsem.records._pixels import as_pixels
+from locsem.records._record import ImageId, Record, as_image_id
+from locsem.records._segmentation import Segmentation
+from locsem.records._setup import Setup
+
+Fields = Mapping[str, Any]
+
+
+class Semantic:
+    def __init__(self, setup: Setup, metadata: Any, records: Iterable[Fields]) -> None:
+        names, ignored = (getattr(metadata, name, None) for name in ("stuff_classes", "ignore_label"))
+        self.blank = empty_evaluator(setup, names, ignored)
+        # The data loader drops the file's name, and its "sem_seg" is resized along with the photo.
+        self._files = {record["file_name"]: record.get("sem_seg_file_name") for record in records}
+
+    def measure(self, fields: Fields, output: Any) -> tuple[ImageId, Record]:
+        given = fields.get("file_name", fields.get("image_id"))
+        if given is None:
+            raise InputError("an input has neither a 'file_name' nor an 'image_id'; give each one")
+        image_id = as_image_id(given)
+        if path := self._files.get(given) or fields.get("sem_seg_file_name"):
+            truth = read_map(path)
+        elif "sem_seg" in fields and not self._files:
+            truth = fields["sem_seg"]
+        else:
+            raise InputError(
+                f"image {image_id!r} has no truth; give the name of a data set with its 'sem_seg_file_name'"
+            )
+        return image_id, measure(self.blank, image_id, truth, output)
+
+
+class Panoptic:
+    """Works in the category ids of the annotation file, unless the model has a table of its own."""
+
+    def __init__(self, setup: Setup, metadata: Any) -> None:
+        path, masks = (getattr(metadata, name, None) for name in ("panoptic_json", "panoptic_root"))
+        if path is None or masks is None:
+            raise InputError("panoptic_seg needs the name of a data set with panoptic_json and panoptic_root")
+        source = Source(Reading(os.fspath(path), os.fspath(masks)), "truth")
+        if source.annotations is None:
+            raise InputError(f"{path}: is no annotation file; give panoptic_json in COCO's panoptic format")
+        self._truth = source.annotations
+        self._names = {str(image_id): name for name, image_id in self._truth.image_ids.items()}
+        table = source_table(source, setup.classes, (), setup.wordnet)
+        self.blank = empty_evaluator(setup._replace(classes=table), None, None)
+        self._things, self._stuff = (
+            {ours: theirs for theirs, ours in getattr(metadata, name, {}).items()}
+            for name in ("thing_dataset_id_to_contiguous_id", "stuff_dataset_id_to_contiguous_id")
+        )
+        self._divisor = getattr(metadata, "label_divisor", None)
+        self._has_own_table = setup.predicted_classes is not None
+        if self._has_own_table and any(self._stuff.get(key, one) != one for key, one in self._things.items()):
+            raise InputError(
+                "this data set numbers things and stuff apart, so one table cannot name the model's ids; "
+                "leave out predicted_classes, or use a data set that is not 'separated'"
+            )
+
+    def measure(self, fields: Fields, output: Any) -> tuple[ImageId, Record]:
+        name = self._names.get(str(fields.get("image_id")))
+        if name is None:
+            raise InputError(
+                f"{self._truth.path}: has no image with the id {fields.get('image_id')!r}; "
+                "give the name of the data set that the inputs come from"
+            )
+        try:
+            prediction = self._prediction(*output)
+        except InputError as error:
+            raise InputError(f"image {name!r}: {error}") from None
+        return name, self.blank._measure(name, from_segments(self._truth.read(name)), prediction)
+
+    def _prediction(self, given: Any, segments: Iterable[Fields] | None) -> Segmentation:
+        ids, void = as_pixels(given, "the prediction"), 0
+        if segments is None:
+            segments, void = self._implied_segments(present_ids(ids)), -1
+        categories = {segment["id"]: self._category(segment) for segment in segments}
+        scores = {segment["id"]: segment["score"] for segment in segments if "score" in segment}
+        return Segmentation(ids, categories=categories, ignore=[void], confidence=scores)
+
+    def _implied_segments(self, ids: list[int]) -> list[Fields]:
+        if self._divisor is None:
+            raise InputError("the output has no segments_info; set label_divisor in the data set's metadata")
+        categories = {key: key // self._divisor for key in ids if key != -1}
+        return [
+            {"id": key, "category_id": category, "isthing": category in self._things}
+            for key, category in categories.items()
+        ]
+
+    def _category(self, segment: Fields) -> int:
+        category, is_thing = int(segment["category_id"]), segment.get("isthing")
+        # By detectron2's convention, a segment without "isthing" already has the file's category id.
+        if self._has_own_table or is_thing is None:
+            return category
+        known: dict[int, int] = self._things if is_thing else self._stuff
+        if category not in known:
+            raise InputError(
+                f"the prediction has the {'thing' if is_thing else 'stuff'} category {category}, which the "
+                "data set lacks; give the model's own table as predicted_classes"
+            )
+        return known[category]

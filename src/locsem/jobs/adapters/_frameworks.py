@@ -1,0 +1,160 @@
+"""What the adapters to training frameworks share: tables, image names, figures and saving."""
+
+import os
+import warnings
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from operator import attrgetter
+from pathlib import PurePath
+from typing import Any
+
+from locsem._archive import check_archive_output
+from locsem._errors import InputError
+from locsem._files import StrPath, check_path, make_folder
+from locsem.lexicon._classes import VOID_IDS, Classes, foreground_id, with_ignored
+from locsem.lexicon._entries import Entry, as_id
+from locsem.lexicon._labels import parse_label
+from locsem.lexicon._preset_senses import with_known_senses
+from locsem.lexicon._presets import PRESETS
+from locsem.lexicon._wordnet import BUNDLED_VERSION, WordNet
+from locsem.evaluator import Evaluator, check_early
+from locsem.records._record import ImageId, Record
+from locsem.records._saved_run import KIND
+from locsem.records._settings import Settings
+from locsem.records._setup import Setup, make_setup
+
+_FIGURES = {
+    "frequency": "frequency.score",
+    "frequency_relative": "frequency.relative",
+    "range_share": "range.share",
+    "range": "range.score",
+    "range_relative": "range.relative",
+    "coverage": "coverage",
+    "miou": "miou.score",
+    "open_miou": "open_miou.score",
+    "pixel_accuracy": "miou.pixel_accuracy",
+    "mean_accuracy": "miou.mean_accuracy",
+}
+_UNSEEN = {f"miou_{part}": f"miou.{part}" for part in ("seen", "unseen", "harmonic")}
+_PANOPTIC = {
+    "pq": "pq.score",
+    "sq": "pq.sq",
+    "rq": "pq.rq",
+    "pq_things": "pq.things.score",
+    "pq_stuff": "pq.stuff.score",
+}
+
+
+def given_setup(classes: Any, predicted_classes: Any, options: Mapping[str, Any]) -> Setup:
+    """What the user gave, before the framework has said anything of its data set."""
+    settings = Settings().changed({name: value for name, value in options.items() if name != "wordnet"})
+    return make_setup(classes, predicted_classes, settings, options.get("wordnet"))
+
+
+def empty_evaluator(setup: Setup, names: Sequence[str] | None, ignored: int | None) -> Evaluator:
+    """`names` are the framework's for the ids from 0: the table if there is none, and else a check on it."""
+    table = setup.classes
+    if names is not None:
+        if table is None:
+            table = _table_of(names, setup.wordnet)
+        else:
+            _check_numbering(table, names)
+    if table is not None and ignored is not None:
+        key = as_id(ignored, "ignore_index takes one id")
+        # An id that is void anyway is left alone, so that the table stays equal to its preset.
+        is_void = key in VOID_IDS and not (key == 255 and foreground_id(table) is not None)
+        if key in table._entries or not is_void:
+            table = with_ignored(table, [key])
+    setup = setup._replace(classes=table)
+    check_early(setup)
+    return Evaluator._from(setup, {})
+
+
+def _table_of(names: Sequence[str], wordnet: WordNet) -> Classes:
+    """The preset that has these classes in this order, or else the names as labels."""
+    own = Classes(list(names), wordnet=wordnet)
+
+    def agrees(ours: Entry, theirs: Entry) -> bool:
+        meanings, senses = (set(parse_label(entry.labels[0], wordnet).candidates) for entry in (ours, theirs))
+        return ours.title.lower() == theirs.title.lower() or bool(senses and senses <= meanings)
+
+    for preset in PRESETS.values() if wordnet.version == BUNDLED_VERSION else ():
+        if preset.names.keys() == own._entries.keys() and all(
+            agrees(entry, preset.classes._entries[key]) for key, entry in own._entries.items()
+        ):
+            return preset.classes
+    return with_known_senses(own)
+
+
+def _check_numbering(table: Classes, names: Sequence[str]) -> None:
+    fix = "give a table in the ids of training, such as ade150-train or cityscapes19, or leave classes out"
+    ids, expected = table._entries.keys() - table.ignore, set(range(len(names)))
+    if ids - expected - VOID_IDS or expected - table._known_ids:
+        raise InputError(
+            f"the data set numbers its classes from 0 to {len(names) - 1}, but the table has {len(ids)} "
+            f"from {min(ids, default=0)} to {max(ids, default=0)}; {fix}"
+        )
+    places = {name.strip().lower(): key for key, name in enumerate(names)}
+    found = {key: places[title] for key in ids if (title := table._entries[key].title.lower()) in places}
+    moved = sorted(key for key, place in found.items() if place != key)
+    # A few may be namesakes, as ADE20K's two screens are.
+    if 10 * len(moved) > len(found):
+        key = moved[0]
+        raise InputError(
+            f"{names[found[key]]!r} has the id {found[key]} in the data set but {key} in the table; {fix}"
+        )
+
+
+def by_file_name(evaluator: Evaluator, *, absolute_only: bool = False) -> Evaluator:
+    """Paths become names as in a job on folders, so that runs from other machines can be compared."""
+    records = evaluator._snapshot()
+    paths = {key for key in records if isinstance(key, str) and (os.path.isabs(key) or not absolute_only)}
+    names = _short_names(paths, taken=records.keys() - paths)
+    renamed: dict[ImageId, Record] = {names.get(key, key): record for key, record in records.items()}
+    return Evaluator._from(evaluator._setup, renamed)
+
+
+def _short_names(paths: Iterable[str], taken: Iterable[ImageId]) -> dict[ImageId, str]:
+    """Each file's stem, with as many of its folders as tell it from the others."""
+    waiting = {path: _endings(PurePath(path)) for path in sorted(paths)}
+    names: dict[ImageId, str] = {}
+    used = set(taken)
+    while waiting:
+        tried = {path: next(endings) for path, endings in waiting.items()}
+        uses = Counter(tried.values())
+        for path, name in tried.items():
+            if name is None:
+                name = f"{PurePath(path).stem} ({len(used)})"
+            elif uses[name] > 1 or name in used:
+                continue
+            names[path] = name
+            used.add(name)
+            del waiting[path]
+    return names
+
+
+def _endings(path: PurePath) -> Iterator[str | None]:
+    folders = path.parts[bool(path.anchor) : -1]
+    for name in (path.stem, path.name):
+        yield from ("/".join((*folders[start:], name)) for start in range(len(folders), -1, -1))
+    yield None
+
+
+def figure_paths(settings: Settings, *, panoptic: bool = False) -> dict[str, str]:
+    return _FIGURES | (_UNSEEN if settings.unseen else {}) | (_PANOPTIC if panoptic else {})
+
+
+def figures(evaluator: Evaluator, *, panoptic: bool = False, is_whole: bool = True) -> dict[str, float]:
+    """A part of a run, such as a batch, is too little to judge its numbering by, and never warns."""
+    result = evaluator.result() if is_whole else evaluator.result(trust_ids=True)
+    for warning in [*result.notes, *result.warnings] if is_whole else ():
+        warnings.warn(warning, stacklevel=2)
+    paths = figure_paths(evaluator._setup.settings, panoptic=panoptic)
+    return {name: float(attrgetter(path)(result)) for name, path in paths.items()}
+
+
+def prepare_to_save(path: StrPath | None) -> None:
+    if path is not None:
+        check_path("save", path)
+        make_folder(os.path.dirname(os.path.abspath(path)))
+        check_archive_output(path, KIND)

@@ -1,0 +1,89 @@
+"""locsem as an mmengine metric, for mmsegmentation's data samples."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from mmengine.evaluator import BaseMetric
+
+from locsem._errors import InputError
+from locsem._files import StrPath
+from locsem.jobs.adapters._frameworks import by_file_name, empty_evaluator, figures, given_setup, prepare_to_save
+from locsem.jobs.adapters._gather import joined
+from locsem.jobs.adapters._tensors import measure
+from locsem.evaluator import Evaluator
+from locsem.records._record import Record
+
+
+# Not a named tuple: mmengine rebuilds those as plain ones when it collects results.
+@dataclass(frozen=True)
+class _Sample:
+    path: str | None
+    record: Record
+
+
+class MMEngineMetric(BaseMetric):
+    """In a config, `dict(type="locsem.jobs.MMEngineMetric")`. See docs/training-loop.md.
+
+    Without `classes`, the data set's own names are used. The options are those of `Evaluator`.
+    After an evaluation, the first rank has the run in `evaluator`, and has written it to `save`.
+    """
+
+    __module__ = "locsem.jobs"
+    default_prefix = "locsem"
+
+    def __init__(
+        self,
+        classes: Any = None,
+        predicted_classes: Any = None,
+        *,
+        ignore_index: int | None = None,
+        save: StrPath | None = None,
+        collect_device: str = "cpu",
+        prefix: str | None = None,
+        collect_dir: str | None = None,
+        **options: Any,
+    ) -> None:
+        super().__init__(collect_device=collect_device, prefix=prefix, collect_dir=collect_dir)
+        self._given = given_setup(classes, predicted_classes, options)
+        self._ignore_index, self._save = ignore_index, save
+        self.dataset_meta = None
+        self.evaluator: Evaluator | None = None
+        prepare_to_save(save)
+
+    @property
+    def dataset_meta(self) -> Mapping[str, Any] | None:
+        return self._meta
+
+    @dataset_meta.setter
+    def dataset_meta(self, meta: Mapping[str, Any] | None) -> None:
+        # The runner sets this before training starts, which is when a wrong table should be found.
+        self._blank = empty_evaluator(self._given, (meta or {}).get("classes"), self._ignore_index)
+        self._meta = meta
+
+    def process(self, data_batch: Any, data_samples: Sequence[Any]) -> None:
+        # One result for each sample, which lets mmengine drop those that its sampler added as padding.
+        self.results.extend([self._measured(sample) for sample in data_samples])
+
+    def compute_metrics(self, results: list[_Sample]) -> dict[str, float]:
+        whole = joined([self._blank])
+        whole._store((sample.path or place, sample.record) for place, sample in enumerate(results))
+        self.evaluator = by_file_name(whole)
+        if self._save is not None:
+            self.evaluator.save(self._save)
+        return figures(self.evaluator)
+
+    def _measured(self, sample: Any) -> _Sample:
+        if not (isinstance(sample, Mapping) or hasattr(sample, "to_dict")):
+            raise InputError(f"data_samples holds {sample!r:.80}; give a segmentor's data samples")
+        fields = sample if isinstance(sample, Mapping) else sample.to_dict()
+        found = fields.get("img_path") or fields.get("seg_map_path")
+        path = str(found) if found else None
+        name = path or len(self.results)
+        # The ids come first: after test-time augmentation, the logits are those of one view.
+        prediction = fields.get("pred_sem_seg") or fields.get("seg_logits")
+        if prediction is None:
+            raise InputError(f"image {name!r} has no pred_sem_seg or seg_logits; give a segmentor's output")
+        if "gt_sem_seg" not in fields:
+            raise InputError(f"image {name!r} has no gt_sem_seg; add LoadAnnotations to the test pipeline")
+        return _Sample(path, measure(self._blank, name, fields["gt_sem_seg"]["data"], prediction["data"]))

@@ -1,0 +1,1 @@
+"""The ways of learning which keyword belongs to which region."""

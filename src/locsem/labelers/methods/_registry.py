@@ -1,0 +1,68 @@
+"""The labelers by the names that commands and model files use."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from locsem._errors import InputError
+from locsem.labelers.methods._base import Labeler
+from locsem.labelers.methods._joint import Joint
+from locsem.labelers.methods._per_word import CLASSIFIERS, PerWord
+from locsem.labelers.methods._prior import Prior
+from locsem.labelers.methods._spwdd import SPWDD
+from locsem.labelers.methods._translation import Correspondence, Dependent
+from locsem.vision._describe import Recipe
+
+_LABELERS: dict[str, Any] = {
+    "prior": Prior,
+    "dependent": Dependent,
+    "correspondence": Correspondence,
+    **dict.fromkeys(CLASSIFIERS, PerWord),
+    "spwdd": SPWDD,
+    "joint": Joint,
+}
+METHODS = tuple(_LABELERS)
+DEFAULT_METHOD = "joint"
+
+# Where the labelers' own defaults were not the best on the validation photos of MSRC.
+_TUNED: dict[tuple[str, str], dict[str, Any]] = {
+    ("asvm", "paper"): {"theta": 4.0, "gamma": 0.04},
+    ("asvm", "dinov2"): {"theta": 10.0},
+    ("misvm", "dinov2"): {"C": 0.0002},
+    ("joint", "dinov2"): {"alpha": 5.0, "hidden": 0, "smoothing": 0.8},
+}
+
+
+def default_regions(method: str, features: str) -> str:
+    return "superpixels" if (method, features) == ("joint", "dinov2") else "ncut"
+
+
+def make_labeler(method: str, recipe: Recipe, options: Mapping[str, Any], seed: int = 0) -> Labeler:
+    """`options` are the labeler's parameters, which for one classifier a word include the classifier's."""
+    labeler = blank_labeler(method)
+    own = options_of(labeler).keys()
+    theirs = set(CLASSIFIERS.get(method, ()))
+    if strays := [name for name in options if name not in own | theirs]:
+        known = ", ".join(sorted(own | theirs)) or "none"
+        raise InputError(f"the method {method} has no option {strays[0]!r}; its options are: {known}")
+    chosen = _TUNED.get((method, recipe.features), {}) | dict(options)
+    labeler.set_params(**{name: value for name, value in chosen.items() if name in own})
+    if theirs:
+        labeler.set_params(classifier_params={name: chosen[name] for name in chosen if name in theirs})
+    if "random_state" in labeler.get_params(deep=False):
+        labeler.set_params(random_state=seed)
+    labeler._check_options()
+    return labeler
+
+
+def blank_labeler(method: str) -> Labeler:
+    if method not in METHODS:
+        raise InputError(f"the method is {method!r}; choose one of {', '.join(METHODS)}")
+    labeler: Labeler = PerWord(method) if method in CLASSIFIERS else _LABELERS[method]()
+    return labeler
+
+
+def options_of(labeler: Labeler) -> dict[str, Any]:
+    set_elsewhere = ("classifier", "classifier_params", "n_jobs", "random_state")
+    return {
+        name: value for name, value in labeler.get_params(deep=False).items() if name not in set_elsewhere
+    }

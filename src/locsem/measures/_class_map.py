@@ -1,0 +1,78 @@
+"""Which truth class each predicted word counts as, for mIoU and PQ."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from locsem._errors import InputError
+from locsem.lexicon._labels import spelling_of
+from locsem.records._vocabulary import ABSTAINED, Catalogue
+from locsem.measures._senses import Meanings
+from locsem.records._settings import Reference, Settings
+from locsem.measures._truth_classes import TruthClasses, as_key
+
+
+class ClassMap:
+    """`of_word` has `len(classes)` for a word with no class. `reasons` says what decided."""
+
+    def __init__(self, meanings: Meanings, settings: Settings) -> None:
+        catalogue = meanings.dataset.catalogue
+        self._meanings = meanings
+        self.classes = classes = TruthClasses(catalogue, meanings.labels)
+        given = overrides(catalogue, classes, settings)
+        self.of_word = np.full(len(catalogue.words), len(classes))
+        self.reasons = ["none"] * len(catalogue.words)
+        for word in range(ABSTAINED + 1, len(catalogue.words)):
+            if word in given:
+                self.of_word[word], self.reasons[word] = given[word], "given"
+                continue
+            reason, found = next(
+                ((why, found) for why, found in self._candidates(word) if found), ("none", set())
+            )
+            self.reasons[word] = "tie" if len(found) > 1 else reason
+            if len(found) == 1:
+                self.of_word[word] = min(found)
+
+    def _candidates(self, number: int) -> Iterator[tuple[str, set[int]]]:
+        meanings, classes = self._meanings, self.classes
+        word, stated = meanings.dataset.catalogue.words[number], meanings.stated[number]
+        if word.entry is not None:
+            yield "id", {int(classes.of_entry[word.entry])}
+        # Two tables may both have several classes of one concept, which only their names tell apart.
+        yield "name", {c for c in classes.by_name.get(word.name, ()) if classes.concepts[c] == stated}
+        yield "name", classes.by_name.get(word.label.spelling, set())
+        yield "spelling", classes.by_spelling.get(word.label.spelling, set())
+        for senses in (meanings.senses[number], word.label.candidates if stated is None else stated):
+            yield "sense", {c for sense in senses for c in classes.by_concept.get(sense, ())}
+        above = meanings.nearest_above(number, classes.by_concept)
+        yield "ancestor", {c for concept in above for c in classes.by_concept[concept]}
+
+
+def overrides(catalogue: Catalogue, classes: TruthClasses, settings: Settings) -> dict[int, int]:
+    """The user's own choices: a class for each word."""
+    if not settings.class_map:
+        return {}
+    named: dict[str | None, list[int]] = {}
+    spelled: dict[str | None, list[int]] = {}
+    for number, word in enumerate(catalogue.words[1:], 1):
+        named.setdefault(spelling_of(word.title), []).append(number)
+        spelled.setdefault(word.label.spelling, []).append(number)
+
+    def words_of(reference: Reference) -> list[int]:
+        spelling = spelling_of(reference) if isinstance(reference, str) else None
+        by_id = catalogue.word_numbers.get(None, {}).get(as_key(reference))
+        return named.get(spelling) or spelled.get(spelling) or ([] if by_id is None else [by_id])
+
+    found: dict[int, int] = {}
+    for reference, target in settings.class_map:
+        chosen = len(classes) if target is None else classes.find(target, "class_map")
+        words = words_of(reference)
+        # With a table per image, a word may just not have come up.
+        if not words and list(catalogue.sayings) == [None]:
+            raise InputError(
+                f"class_map: the predicted table has no word {reference!r}; give a word or its id"
+            )
+        for number in words:
+            if found.setdefault(number, chosen) != chosen:
+                raise InputError(f"class_map: {catalogue.words[number].title!r} has two classes; give it one")
+    return found

@@ -1,0 +1,98 @@
+"""The paper's score matrices, and the curve of score against coverage."""
+
+from bisect import bisect_left
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from locsem._errors import InputError
+from locsem.lexicon._entries import as_number
+from locsem.records._arrays import Floats, expand
+from locsem.measures._region_scores import Earnings, find_stakes, join_predicted
+from locsem.records._record import ImageId, image_order
+from locsem.records._word_weights import confidences
+from locsem.measures._breakdown import coverage, summed
+from locsem.measures._weighting import Weighting
+
+_CURVE_POINTS = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Matrix:
+    rows: list[Any]
+    columns: list[Any]
+    values: np.ndarray
+
+
+def word_scores(weighting: Weighting, measure: str) -> Matrix:
+    catalogue, present = weighting.dataset.catalogue, weighting.label_mass > 0
+    kept = present[weighting.link_label]
+    values = np.zeros((len(catalogue.words), present.sum()))
+    columns = (np.cumsum(present) - 1)[weighting.link_label[kept]]
+    values[weighting.links.values[kept], columns] = _link_scores(weighting, measure)[kept]
+    labels = catalogue.concept_names(weighting.labels.concepts[present].tolist())
+    return Matrix([word.title for word in catalogue.words[1:]], labels, values[1:])
+
+
+def region_scores(weighting: Weighting, image_id: ImageId, measure: str) -> Matrix:
+    dataset, scores = weighting.dataset, _link_scores(weighting, measure)
+    position = bisect_left(dataset.image_ids, image_order(image_id), key=image_order)
+    if dataset.image_ids[position : position + 1] != [image_id]:
+        raise InputError(f"there is no image {image_id!r} in this result; choose from result.per_image")
+    block = dataset.block(position, position + 1, pieces=weighting.settings.regions == "components")
+    regions = weighting.regions(block)
+    joined = join_predicted(weighting, block)[0]
+    stakes = find_stakes(weighting, regions, joined)
+
+    ids = list(chain.from_iterable(block.prediction.ids))
+    members: dict[int, list[int]] = {}
+    for region in np.unique(regions.cell_prediction).tolist():
+        members.setdefault(int(joined[region]), []).append(ids[block.prediction.place[region]])
+    row_of = np.zeros(len(joined), np.int64)
+    row_of[list(members)] = np.arange(len(members))
+    values = np.zeros((len(members), len(dataset.catalogue.words)))
+    stake, link = expand(weighting.links, stakes.label)
+    rows = row_of[joined[stakes.region[stake]]]
+    np.add.at(values, (rows, weighting.links.values[link]), stakes.amount[stake] * scores[link])
+    words = [word.title for word in dataset.catalogue.words[1:]]
+    return Matrix([tuple(found) for found in members.values()], words, values[:, 1:])
+
+
+def _link_scores(weighting: Weighting, measure: str) -> Floats:
+    if measure not in ("frequency", "range"):
+        raise InputError(f"measure is {measure!r}; give frequency or range")
+    return weighting.frequency_scores if measure == "frequency" else weighting.range_scores
+
+
+def curve(weighting: Weighting, thresholds: Iterable[float] | None) -> list[dict[str, float]]:
+    if thresholds is not None and (isinstance(thresholds, str) or not isinstance(thresholds, Iterable)):
+        raise InputError(f"thresholds is {thresholds!r:.80}; give a list of confidences, or leave it out")
+    dataset = weighting.dataset
+    known = np.concatenate([confidences(block.prediction, dataset.catalogue) for block in dataset.blocks()])
+    known = known[~np.isnan(known)]
+    if not len(known):
+        raise InputError(
+            "no predicted region has a confidence; give confidence= or weights in a Segmentation"
+        )
+    if thresholds is None:
+        thresholds = np.unique(known)
+        if len(thresholds) > _CURVE_POINTS:
+            shares = np.linspace(0, 1, _CURVE_POINTS, endpoint=False)
+            thresholds = np.unique(np.quantile(known, shares, method="lower"))
+    points = []
+    for threshold in [as_number(value, "a threshold") for value in thresholds]:
+        raised = Weighting(weighting.meanings, threshold)
+        frequency, range_ = summed(Earnings(raised))
+        points.append(
+            {
+                "threshold": threshold,
+                "coverage": coverage(raised),
+                "frequency": frequency.score,
+                "range": range_.score,
+                "range_share": range_.share,
+            }
+        )
+    return points

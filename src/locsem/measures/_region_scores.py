@@ -1,0 +1,104 @@
+"""The second pass over a data set: what each region's word earns, and what the best word would."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from locsem._ext import weighting as kernels
+from locsem.lexicon._wordnet import Ragged
+from locsem.records._arrays import Flags, Floats, Ints, expand, group_pairs, starts_of, totals
+from locsem.records._dataset import Block
+from locsem.measures._regions import Regions
+from locsem.records._word_weights import weighted_words
+from locsem.measures._weighting import Weighting
+
+
+class Stakes(NamedTuple):
+    """What a word with a score of 1 for the label would earn in the predicted region."""
+
+    region: Ints
+    label: Ints
+    amount: Floats
+
+    def by(self, groups: Ints, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """As the kernels take them: a row for each group of regions."""
+        rows = groups[self.region]
+        order = np.argsort(rows, kind="stable")
+        return starts_of(rows, count), self.label[order], self.amount[order]
+
+
+class Earned(NamedTuple):
+    """A measure's total is the sum of `amount` times the link's score."""
+
+    image: Ints
+    link: Ints
+    amount: Floats
+
+
+def join_predicted(weighting: Weighting, block: Block) -> tuple[Ints, Ints]:
+    """The joined region that each predicted region belongs to, and the image of each joined one."""
+    side, settings = block.prediction, weighting.settings
+    if settings.regions == "labels" and settings.combine == "heaviest":
+        image, _, joined = group_pairs(side.image, weighting.word_group[side.number])
+        return joined, image
+    return np.arange(len(side.image)), side.image
+
+
+def find_stakes(weighting: Weighting, regions: Regions, joined: Ints) -> Stakes:
+    truth, pixels = regions.cell_truth, regions.cell_pixels
+    predicted = joined[regions.cell_prediction]
+    pairs = group_pairs(truth, predicted)[2]
+    purity = totals(pairs, pixels, 0)[pairs] / totals(predicted, pixels, 0)[predicted]
+    amount = regions.mass[truth] * (pixels / regions.size[truth]) * purity
+    labels, entry = weighting.labels, regions.entry[truth]
+    cell, places = expand(labels.of_entry, entry)
+    return Stakes(
+        regions.cell_prediction[cell],
+        labels.of_entry.values[places],
+        amount[cell] / labels.count[entry[cell]],
+    )
+
+
+class Earnings:
+    """With `only`, just those labels earn."""
+
+    def __init__(self, weighting: Weighting, only: Flags | None = None) -> None:
+        self.weighting, self.only = weighting, only
+        dataset = weighting.dataset
+        self.best_frequency, self.best_range = np.zeros((2, len(dataset)))
+        self.word_pixels = np.zeros(len(dataset.catalogue.words))
+        parts = map(self._second_pass, weighting.blocks())
+        self.terms = terms = Earned(*map(np.concatenate, zip(*parts, strict=True)))
+        self.frequency = totals(
+            terms.image, terms.amount * weighting.frequency_scores[terms.link], len(dataset)
+        )
+        self.range = totals(terms.image, terms.amount * weighting.range_scores[terms.link], len(dataset))
+        self.link_amount = totals(terms.link, terms.amount, len(weighting.range_scores))
+
+    def _second_pass(self, block: Block) -> Earned:
+        weighting, side, vocabulary = self.weighting, block.prediction, len(self.word_pixels)
+        regions = weighting.regions(block)
+        joined, joined_image = join_predicted(weighting, block)
+        stakes = find_stakes(weighting, regions, joined)
+        if self.only is not None:
+            stakes = stakes._replace(amount=stakes.amount * self.only[stakes.label])
+
+        rows = stakes.by(joined, len(joined_image))
+        for best, scores in (
+            (self.best_frequency, weighting.frequency_scores),
+            (self.best_range, weighting.range_scores),
+        ):
+            found = kernels.best_scores(*rows, *weighting.links, scores, vocabulary)
+            best[block.first : block.first + block.images] = totals(joined_image, found, block.images)
+
+        count = len(side.number)
+        if weighting.settings.combine == "expected":
+            said, shares = weighted_words(side, weighting.dataset.catalogue)
+        else:
+            said, shares = Ragged(np.arange(count + 1), side.number.astype(np.int32)), np.ones(count)
+        area = totals(regions.cell_prediction, regions.cell_pixels, count)
+        self.word_pixels += totals(said.values, shares * area[said.owners()], vocabulary)
+        rows = stakes.by(np.arange(count), count)
+        region, link, amount = kernels.earned_amounts(*rows, *weighting.links, *said, shares, vocabulary)
+        images, links, groups = group_pairs(block.first + side.image[region], link)
+        return Earned(images.astype(np.int32), links.astype(np.int32), totals(groups, amount, len(images)))

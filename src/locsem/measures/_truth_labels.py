@@ -1,0 +1,72 @@
+"""The concepts that remain of each truth entry once ancestors of its other labels are dropped."""
+
+import numpy as np
+
+from locsem.lexicon._labels import Kind
+from locsem.lexicon._wordnet import Ragged, Relations
+from locsem.records._arrays import Flags
+from locsem.records._vocabulary import Catalogue, Word
+
+
+class TruthLabels:
+    """A label is a position in `concepts`."""
+
+    def __init__(self, catalogue: Catalogue, relations: Relations) -> None:
+        wordnet = catalogue.wordnet
+        together = sorted(
+            {c for entry in catalogue.entries if len(entry.concepts) > 1 for c in entry.concepts}
+        )
+        rows = wordnet.ancestors(together, relations)[0]
+        above = {concept: set(rows.row(row)) for row, concept in enumerate(together)}
+        self.concepts_of = [_pruned(entry.concepts, above) for entry in catalogue.entries]
+        self.concepts = np.array(sorted({c for concepts in self.concepts_of for c in concepts}), np.int32)
+        self.ancestors = wordnet.ancestors(self.concepts, relations)[0]
+        starts, concepts = Ragged.from_rows(self.concepts_of)
+        self.of_entry = Ragged(starts, np.searchsorted(self.concepts, concepts).astype(np.int32))
+        self.count = np.diff(starts)
+        firsts: dict[tuple[int, ...], int] = {}
+        self.first_alike = np.array([firsts.setdefault(row, n) for n, row in enumerate(self.concepts_of)])
+
+    def word_senses(
+        self, catalogue: Catalogue, has_mass: Flags
+    ) -> tuple[list[tuple[int, ...] | None], list[tuple[int, ...]]]:
+        """For each word, the concepts that it states, and its senses when these labels have mass."""
+        in_truth = set(self.concepts[has_mass].tolist())
+        with_mass = set(self.ancestors.values[has_mass[self.ancestors.owners()]].tolist())
+        stated = [self._stated(catalogue, word) for word in catalogue.words]
+        senses = []
+        for word, concepts in zip(catalogue.words, stated, strict=True):
+            if concepts is None:
+                own, of_bases = word.label.senses, word.label.base_senses
+                found = (
+                    in_truth.intersection(own)
+                    or in_truth.intersection(of_bases)
+                    or with_mass.intersection(own)
+                    or with_mass.intersection(of_bases)
+                )
+            else:
+                found = with_mass.intersection(concepts)
+            senses.append(tuple(sorted(found)))
+        return stated, senses
+
+    def _stated(self, catalogue: Catalogue, word: Word) -> tuple[int, ...] | None:
+        """What a word means whatever has mass; None for a word without a sense."""
+        if entries := catalogue.entries_meant(word):
+            return tuple(sorted({concept for entry in entries for concept in self.concepts_of[entry]}))
+        if word.label.kind in (Kind.SENSE, Kind.OUTSIDE):
+            return (catalogue.concept_of(word.label),)
+        return None if word.label.kind is Kind.WORD else ()
+
+
+def _pruned(concepts: tuple[int, ...], above: dict[int, set[int]]) -> tuple[int, ...]:
+    if len(concepts) < 2:
+        return concepts
+    present = set(concepts)
+    # Two concepts on a cycle are each other's ancestors, and the lower stays.
+    dropped = {
+        ancestor
+        for concept in concepts
+        for ancestor in above[concept] & present
+        if concept not in above[ancestor] or concept < ancestor
+    }
+    return tuple(concept for concept in concepts if concept not in dropped)

@@ -1,0 +1,103 @@
+"""The first pass over a data set: concept mass, and from it each word's senses and scores."""
+
+from collections.abc import Hashable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from locsem._ext import weighting
+from locsem.lexicon._wordnet import Ragged
+from locsem.records._arrays import Floats, Ints, expand, starts_of, totals
+from locsem.records._dataset import Block
+from locsem.measures._senses import Concepts, Meanings
+from locsem.measures._regions import Regions, weigh_regions
+from locsem.records._word_weights import confidences
+from locsem.measures._truth_labels import TruthLabels
+
+
+class LabelMass(NamedTuple):
+    """The mass that images give to labels. A pair may occur more than once."""
+
+    image: Ints
+    label: Ints
+    mass: Floats
+
+
+class Weighting:
+    """Regions less confident than `threshold` abstain.
+
+    A link joins a label to a word that earns something for it: `links` has a row of words for each label.
+    """
+
+    def __init__(self, meanings: Meanings, threshold: float | None = None) -> None:
+        self.meanings, self._threshold = meanings, threshold
+        self.dataset = dataset = meanings.dataset
+        self.settings = settings = dataset.setup.settings
+        catalogue = dataset.catalogue
+        self.labels = labels = (
+            meanings.labels if settings.relations == "is-a" else TruthLabels(catalogue, "all")
+        )
+        self.region_count, self.labelled_pixels, self.covered_pixels = np.zeros((3, len(dataset)))
+        self.terms = LabelMass(*map(np.concatenate, zip(*map(self._first_pass, self.blocks()), strict=True)))
+        # What each image adds to the divisor of the scores.
+        self.divisor = self.region_count if settings.weigh == "regions" else np.minimum(self.region_count, 1)
+        self.label_mass = totals(self.terms.label, self.terms.mass, len(labels.concepts))
+        self.mass = weighting.concept_mass(*labels.ancestors, self.label_mass, catalogue.concept_count)
+
+        stated, self.word_senses = labels.word_senses(catalogue, self.label_mass > 0)
+        credited = set(
+            labels.concepts[self.label_mass > 0].tolist() if settings.specific == "credited" else ()
+        )
+        self.labels_above = [
+            () if senses else meanings.nearest_above(word, credited)
+            for word, senses in enumerate(self.word_senses)
+        ]
+        self.word_group = self._word_groups(stated)
+        self.links, self.range_scores = self._link()
+        self.link_label = self.links.owners()
+        self.frequency_scores = self.range_scores * self.mass[labels.concepts[self.link_label]]
+
+    def blocks(self) -> Iterator[Block]:
+        return self.dataset.blocks(pieces=self.settings.regions == "components")
+
+    def regions(self, block: Block) -> Regions:
+        doubtful = None
+        if self._threshold is not None:
+            doubtful = confidences(block.prediction, self.dataset.catalogue) < self._threshold
+        return weigh_regions(block, self.labels, self.settings, doubtful)
+
+    def _first_pass(self, block: Block) -> LabelMass:
+        regions = self.regions(block)
+        counts = self.labels.count[regions.entry]
+        labelled, images = counts > 0, slice(block.first, block.first + block.images)
+        self.region_count[images] = totals(regions.image, labelled, block.images)
+        self.labelled_pixels[images] = totals(regions.image, regions.size * labelled, block.images)
+        self.covered_pixels[images] = totals(regions.image, regions.covered * labelled, block.images)
+        region, places = expand(self.labels.of_entry, regions.entry)
+        image = (block.first + regions.image[region]).astype(np.int32)
+        return LabelMass(image, self.labels.of_entry.values[places], regions.mass[region] / counts[region])
+
+    def _word_groups(self, stated: list[Concepts | None]) -> Ints:
+        """A number that is the same for words whose regions are joined."""
+        numbers: dict[Hashable, int] = {}
+        words = zip(self.dataset.catalogue.words, self.word_senses, self.labels_above, stated, strict=True)
+        keys = (
+            senses or (above and ("above", above)) or concepts or word.label.spelling
+            for word, senses, above, concepts in words
+        )
+        return np.array([numbers.setdefault(key, len(numbers)) for key in keys])
+
+    def _link(self) -> tuple[Ragged, Floats]:
+        """The links, and their range scores."""
+        labels, senses = self.labels, Ragged.from_rows(self.word_senses)
+        starts, words, scores = weighting.word_scores(*labels.ancestors, *senses, self.mass)
+        # A more specific word earns on the labels just above it, and not on others below those.
+        above = Ragged.from_rows(self.labels_above)
+        rarity, owners = 1 / self.mass[above.values], above.owners()
+        scores = np.concatenate([scores, rarity * rarity / totals(owners, rarity, 0)[owners]])
+        rows = np.concatenate(
+            [Ragged(starts, words).owners(), np.searchsorted(labels.concepts, above.values)]
+        )
+        order = np.argsort(rows, kind="stable")
+        words = np.concatenate([words, owners], dtype=np.int32)
+        return Ragged(starts_of(rows, len(labels.concepts)), words[order]), scores[order]

@@ -1,0 +1,179 @@
+"""A run's records in image order, laid out as arrays a block at a time so that memory stays small."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import chain, repeat
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from locsem.lexicon._classes import Classes, foreground_id
+from locsem.records._arrays import Floats, Ints, group_pairs, totals
+from locsem.records._vocabulary import IGNORED, Catalogue
+from locsem.records._overlap import NARROW_CELL, WIDE_CELL, Overlap
+from locsem.records._record import ImageId, Legend, Record, image_order
+from locsem.records._setup import Setup
+
+_BLOCK_CELLS = 1 << 16
+_KEPT_BLOCKS = 8
+
+
+class Side(NamedTuple):
+    """The truth's or the prediction's regions in a block, by image and then by id."""
+
+    legends: list[Legend]  # (images,)
+    ids: list[tuple[int, ...]]  # (images,)
+    image: Ints  # (regions,), counted within the block
+    number: Ints  # (regions,): the catalogue's truth entry, or heaviest word
+    size: Floats  # (regions,): pixels in the whole image
+    place: Ints  # (regions,): which of the block's ids the region is, or is a piece of
+
+
+class Block(NamedTuple):
+    first: int  # the position of its first image in the data set
+    images: int
+    truth: Side
+    prediction: Side
+    cell_truth: Ints  # (cells,): a truth region
+    cell_prediction: Ints
+    cell_pixels: Floats
+
+
+class Pairs(NamedTuple):
+    """Pixels by truth entry and predicted word, over the whole data set."""
+
+    entry: Ints
+    word: Ints
+    pixels: Floats
+
+
+class Dataset:
+    """`notes` say what was decided about the ids on seeing the whole run."""
+
+    def __init__(self, setup: Setup, records: Mapping[ImageId, Record]) -> None:
+        self.setup = setup
+        self.image_ids = sorted(records, key=image_order)
+        self.records = [records[image_id] for image_id in self.image_ids]
+        self.catalogue = Catalogue(setup, self.records)
+        self.notes: list[str] = []
+        self._kept: dict[bool, list[Block]] = {}
+        self._read_binary_masks()
+
+    @cached_property
+    def truth_keys(self) -> set[int]:
+        """The ids of the data set's table that the truth holds."""
+        return _keys_held((record.truth, record.overlap.truth_ids) for record in self.records)
+
+    def _read_binary_masks(self) -> None:
+        """In masks of 0 and 255 under a table of two classes, 255 is the second class and not void."""
+        key = foreground_id(table := self.setup.classes)
+        if table and key is not None and self.truth_keys & {key, 255} == {255}:
+            self.catalogue.read_truth_as(255, key)
+            self.notes.append(_binary_note("truth", table, key, "--ignore"))
+        key = foreground_id(table := self.setup.predicted_table)
+        predictions = ((record.prediction, record.overlap.predicted_ids) for record in self.records)
+        if table and key is not None and _keys_held(predictions) & {key, 255} == {255}:
+            self.catalogue.read_prediction_as(255, key)
+            self.notes.append(_binary_note("prediction", table, key, "--predicted-ignore"))
+
+    def __len__(self) -> int:
+        return len(self.records)
+
+    def blocks(self, *, pieces: bool = False) -> Iterator[Block]:
+        """Blocks end at the same images however the run was made, so sums are the same to the bit."""
+        if pieces in self._kept:
+            yield from self._kept[pieces]
+            return
+        kept: list[Block] | None = []
+        first = cells = 0
+        for end, record in enumerate(self.records, 1):
+            cells += _table(record, pieces).cell_count
+            if cells >= _BLOCK_CELLS or end == len(self):
+                block = self.block(first, end, pieces=pieces)
+                kept = [*kept, block] if kept is not None and len(kept) < _KEPT_BLOCKS else None
+                yield block
+                first, cells = end, 0
+        if kept is not None:
+            self._kept[pieces] = kept
+
+    def block(self, first: int, end: int, *, pieces: bool = False) -> Block:
+        records = self.records[first:end]
+        tables = [_table(record, pieces) for record in records]
+        cells = joined_cells(tables)
+        cell_image = np.repeat(np.arange(len(records)), [table.cell_count for table in tables])
+        pixels = cells["pixels"].astype(np.float64)
+        truth, cell_truth = _side(
+            [record.truth for record in records],
+            [record.overlap.truth_ids for record in records],
+            [table.truth_ids for table in tables] if pieces else None,
+            self.catalogue.entry_numbers,
+            (cell_image, cells["truth"], pixels),
+        )
+        prediction, cell_prediction = _side(
+            [record.prediction for record in records],
+            [record.overlap.predicted_ids for record in records],
+            [table.predicted_ids for table in tables] if pieces else None,
+            self.catalogue.word_numbers,
+            (cell_image, cells["prediction"], pixels),
+        )
+        return Block(first, len(records), truth, prediction, cell_truth, cell_prediction, pixels)
+
+    @cached_property
+    def pairs(self) -> Pairs:
+        parts = [
+            _pooled(b.truth.number[b.cell_truth], b.prediction.number[b.cell_prediction], b.cell_pixels)
+            for b in self.blocks()
+        ]
+        return _pooled(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _keys_held(maps: Iterable[tuple[Legend, tuple[int, ...]]]) -> set[int]:
+    keys = set(chain.from_iterable(legend.keys_of(ids) for legend, ids in maps if legend.table is None))
+    return {key for key in keys if key is not None}
+
+
+def _binary_note(side: str, table: Classes, key: int, flag: str) -> str:
+    return (
+        f"The {side} holds 255 and never {key}, so 255 is read as {table._entries[key].title!r}. "
+        f"If it means void, ignore it ({flag} 255)."
+    )
+
+
+def _pooled(entries: Ints, words: Ints, pixels: Floats) -> Pairs:
+    entries, words, groups = group_pairs(entries, words)
+    return Pairs(entries, words, totals(groups, pixels, len(entries)))
+
+
+def _table(record: Record, pieces: bool) -> Overlap:
+    return record.pieces if pieces and record.pieces else record.overlap
+
+
+def joined_cells(tables: Sequence[Overlap]) -> Any:
+    if any(table.wide for table in tables):
+        return np.concatenate([table.cells.astype(WIDE_CELL) for table in tables])
+    return np.frombuffer(b"".join(table.packed for table in tables), NARROW_CELL)
+
+
+def _side(
+    legends: list[Legend],
+    ids: list[tuple[int, ...]],
+    piece_owners: list[tuple[int, ...]] | None,
+    lookups: Mapping[Classes | None, Mapping[int | None, int]],
+    cells: tuple[Ints, Ints, Floats],
+) -> tuple[Side, Ints]:
+    numbers: list[int] = []
+    for legend, present in zip(legends, ids, strict=True):
+        numbers += map(lookups[legend.table].get, legend.keys_of(present), repeat(IGNORED))
+    counts = np.fromiter(map(len, piece_owners or ids), np.int64)
+    image = np.repeat(np.arange(len(ids)), counts)
+    place = np.arange(len(image))
+    if piece_owners:
+        id_counts = np.fromiter(map(len, ids), np.int64)
+        place = (
+            np.fromiter(chain.from_iterable(piece_owners), np.int64)
+            + (np.cumsum(id_counts) - id_counts)[image]
+        )
+    cell_image, cell_place, cell_pixels = cells
+    cell_region = (np.cumsum(counts) - counts)[cell_image] + cell_place
+    size = totals(cell_region, cell_pixels, len(image))
+    return Side(legends, ids, image, np.array(numbers, np.int64)[place], size, place), cell_region

@@ -1,0 +1,178 @@
+"""A label map together with what its ids mean."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from locsem._errors import InputError, some
+from locsem.lexicon._classes import VOID_IDS, Classes
+from locsem.lexicon._entries import as_id, as_ids, as_items, as_number, by_id, check_ordered, label_text
+from locsem.lexicon._labels import Kind, parse_label
+from locsem.lexicon._siblings import fitting, siblings
+from locsem.lexicon._wordnet import WordNet
+from locsem.records._pixels import as_array
+from locsem.records._record import PLAIN, Legend
+
+
+class Segmentation:
+    """One image's map, for when the evaluator's table does not say all there is to say.
+
+    `labels` is this image's own table: a `Classes`, or what `Classes` takes. With `words`, it is instead
+    an array of weights with a row for each id and a column for each word. Left out, the evaluator's
+    table applies. `categories` gives the table's id for each id of the map, as panoptic maps need.
+    `ignore`, `crowd` and `confidence` refer to the ids of the map. Labels are checked by `add`.
+    """
+
+    __module__ = "locsem"
+    __slots__ = ("_categories", "_confidence", "_crowd", "_ids", "_ignore", "_labels", "_words")
+
+    def __init__(
+        self,
+        ids: Any,
+        labels: Any = None,
+        *,
+        ignore: Iterable[int] = (),
+        crowd: Iterable[int] = (),
+        confidence: Mapping[Any, float] | Sequence[float] | None = None,
+        categories: Mapping[Any, int] | Sequence[int] | None = None,
+        words: Iterable[Any] | None = None,
+    ) -> None:
+        self._ids = ids
+        # One dictionary is often filled again for the next image before this one is added.
+        self._labels = labels.copy() if isinstance(labels, dict | list) else labels
+        self._ignore, self._crowd = as_ids(ignore), as_ids(crowd, "crowd")
+        self._confidence = None if confidence is None else by_id(confidence, "confidence")
+        self._categories = None if categories is None else by_id(categories, "categories")
+        if words is not None:
+            check_ordered(words, "words")
+        self._words = None if words is None else tuple(as_items(words))
+
+    @property
+    def ids(self) -> Any:
+        return self._ids
+
+
+def make_legend(
+    given: Segmentation, ids: tuple[int, ...], shared: Classes | None, wordnet: WordNet
+) -> Legend:
+    """`ids` are those in the map, and `shared` is the data set's table."""
+    crowd = tuple(place for place, key in enumerate(ids) if key in given._crowd)
+    confidence = _confidences(given, ids)
+    if given._words is not None:
+        return _weighted(given, given._words, ids, wordnet)._replace(crowd=crowd, confidence=confidence)
+    table = _own_table(given, wordnet)
+    if table == shared:
+        table = None
+    ignored = (
+        given._ignore if table is None or given._categories is not None else given._ignore - table.ignore
+    )
+    keys = tuple(None if key in ignored else _category(given, key) for key in ids)
+    check_keys(keys, shared if table is None else table)
+    legend = Legend(table, None if keys == ids else keys, crowd, confidence)
+    return PLAIN if legend == PLAIN else legend
+
+
+def check_keys(keys: Sequence[int | None], table: Classes | None) -> None:
+    if table is not None and table._known_ids.issuperset(keys):
+        return
+    unknown = sorted(
+        {key for key in keys if key is not None} - (table._known_ids if table is not None else set())
+    )
+    if not unknown:
+        return
+    if table is None:
+        raise InputError("has no table; give the Evaluator classes, or this map a Segmentation with labels")
+    fix = (
+        "add it to the table, or ignore it" if len(unknown) == 1 else "add them to the table, or ignore them"
+    )
+    if presets := fitting(siblings(table), {key for key in keys if key is not None}):
+        fix += f". If the map is numbered as {' or '.join(presets)}, give that preset as its table"
+    elif len(table) > 2:
+        lowest, highest = min(table._entries), max(table._entries)
+        if unknown in ([lowest - 1], [highest + 1]):
+            fix += f". The table's ids run from {lowest} to {highest}: are the map's shifted by one?"
+    raise InputError(f"has the id{'s' * (len(unknown) > 1)} {some(unknown)} with no label; {fix}")
+
+
+def _own_table(given: Segmentation, wordnet: WordNet) -> Classes | None:
+    labels = given._labels
+    if labels is None:
+        return None
+    if isinstance(labels, Classes):
+        check_wordnet(labels, wordnet)
+        return labels
+    try:
+        return Classes(labels, ignore=given._ignore if given._categories is None else (), wordnet=wordnet)
+    except InputError as error:
+        hint = " (an array of weights needs words=)" if getattr(labels, "ndim", 0) == 2 else ""
+        raise InputError(f"has a bad table{hint}: {error}") from None
+
+
+def check_wordnet(table: Classes, wordnet: WordNet) -> None:
+    if table._wordnet.version != wordnet.version:
+        raise InputError(
+            f"has a table for WordNet {table._wordnet.version}, but the evaluator uses {wordnet.version}; "
+            "give both the same wordnet="
+        )
+
+
+def _category(given: Segmentation, key: int) -> int | None:
+    if given._categories is None:
+        return key
+    if key in given._categories:
+        try:
+            return as_id(given._categories[key], "give the id that the class has in the table")
+        except InputError as error:
+            raise InputError(f"has a bad category for id {key}: {error}") from None
+    if key in VOID_IDS:
+        return None
+    raise InputError(f"has the id {key} with no category; add it to categories, or ignore it")
+
+
+def _confidences(given: Segmentation, ids: tuple[int, ...]) -> tuple[float | None, ...] | None:
+    known = given._confidence
+    if not known:
+        return None
+    return tuple(
+        as_number(known[key], f"has a confidence for id {key} that") if key in known else None for key in ids
+    )
+
+
+def _weighted(given: Segmentation, words: tuple[Any, ...], ids: tuple[int, ...], wordnet: WordNet) -> Legend:
+    if given._labels is None or isinstance(given._labels, Mapping | Classes):
+        raise InputError("has words but no array of weights; give one with a row for each id, or drop words=")
+    weights = as_array(given._labels, "has an array of weights that")
+    if weights.ndim != 2 or weights.shape[1] != len(words) or weights.dtype.kind not in "fiub" or not words:
+        raise InputError(
+            f"has weights of shape {weights.shape} and dtype {weights.dtype} for {len(words)} words; "
+            "give numbers with a row for each id and a column for each word"
+        )
+    try:
+        table, dropped = _word_table(words, wordnet)
+    except (InputError, TypeError) as error:
+        raise InputError(f"has bad words: {error}") from None
+    rows = np.zeros((len(ids), len(words)), np.float32 if weights.dtype == np.float32 else np.float64)
+    for place, key in enumerate(ids):
+        row = None if key in given._ignore else _category(given, key)
+        if row is not None and 0 <= row < len(weights):
+            rows[place] = weights[row]
+        elif row is not None and row not in VOID_IDS:
+            raise InputError(
+                f"has the id {key}, but its weights have {len(weights)} rows; give each id a row"
+            )
+    if not np.isfinite(rows).all() or rows.min() < 0:
+        wrong = rows[~np.isfinite(rows) | (rows < 0)][0]
+        raise InputError(f"has the weight {wrong}; give finite probabilities, not logits")
+    rows[:, dropped] = 0
+    keys = tuple(int(row.argmax()) if row.any() else None for row in rows)
+    return Legend(table, keys, weights=rows)
+
+
+@lru_cache(maxsize=4)
+def _word_table(words: tuple[Any, ...], wordnet: WordNet) -> tuple[Classes, NDArray[np.bool_]]:
+    texts = [label_text(word, wordnet) for word in words]
+    table = Classes([{text: 1} for text in texts], wordnet=wordnet)
+    return table, np.array([parse_label(text, wordnet).kind is Kind.DROPPED for text in texts])

@@ -1,0 +1,131 @@
+"""The options of scoring, checked."""
+
+from collections.abc import Mapping
+from numbers import Integral, Real
+from types import MappingProxyType
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from locsem._errors import InputError
+from locsem.lexicon._entries import as_items
+from locsem.lexicon._wordnet import Relations
+from locsem.records._arrays import Floats, same_array
+
+PAPER: Mapping[str, Any] = MappingProxyType(
+    {
+        "relations": "all",
+        "regions": "ids",
+        "min_area": 0.01,
+        "max_regions": 16,
+        "abstain": "excused",
+        "specific": "wrong",
+    }
+)
+
+CHOICES = {
+    "relations": ("is-a", "all"),
+    "regions": ("labels", "ids", "components"),
+    "abstain": ("wrong", "excused"),
+    "specific": ("credited", "wrong"),
+    "weigh": ("images", "regions"),
+    "combine": ("heaviest", "expected"),
+    "miou_over": ("either", "truth"),
+}
+
+Reference = str | int  # a class or a word, by name or by id
+
+
+class Settings(NamedTuple):
+    relations: Relations = "is-a"
+    regions: str = "labels"
+    min_area: float = 0.0
+    max_regions: int | None = None
+    abstain: str = "wrong"
+    specific: str = "credited"
+    weigh: str = "images"
+    combine: str = "heaviest"
+    strict: bool = False
+    trust_ids: bool = False
+    miou_over: str = "either"
+    class_map: tuple[tuple[Reference, Reference | None], ...] = ()
+    exclude: tuple[Reference, ...] = ()
+    unseen: tuple[Reference, ...] = ()
+    similarity: Floats | None = None
+
+    def changed(self, options: Mapping[str, Any]) -> "Settings":
+        return self._replace(**{name: _checked(name, value) for name, value in options.items()})
+
+    def difference(self, other: "Settings") -> str | None:
+        for name, mine, theirs in zip(self._fields, self, other, strict=True):
+            if name == "similarity":
+                if not same_array(self.similarity, other.similarity):
+                    return "they have different similarity matrices"
+            elif mine != theirs:
+                return f"{name} is {mine!r:.200} against {theirs!r:.200}"
+        return None
+
+    def to_dict(self) -> dict[str, Any]:
+        return self._asdict() | {
+            "class_map": [list(pair) for pair in self.class_map],
+            "exclude": list(self.exclude),
+            "unseen": list(self.unseen),
+            "similarity": "path" if self.similarity is None else "given",
+        }
+
+
+def _checked(name: str, value: Any) -> Any:
+    if name in CHOICES:
+        return _require(
+            name, value, isinstance(value, str) and value in CHOICES[name], " or ".join(CHOICES[name])
+        )
+    if name == "min_area":
+        valid = _is_number(value, Real) and 0 <= float(value) <= 1
+        return float(_require(name, value, valid, "a share of the image from 0 to 1, such as 0.01"))
+    if name == "max_regions":
+        valid = value is None or (_is_number(value, Integral) and 1 <= int(value) < 2**63)
+        return _require(name, value, valid, "a whole number from 1 up, or leave it out") and int(value)
+    if name in ("strict", "trust_ids"):
+        return bool(_require(name, value, isinstance(value, bool | np.bool_), "True or False"))
+    if name == "class_map":
+        # `to_dict` writes pairs, since JSON has no numbers as keys.
+        if isinstance(value, list) and all(isinstance(pair, list) and len(pair) == 2 for pair in value):
+            value = {_reference(word): target for word, target in value}
+        _require(name, value, value is None or isinstance(value, Mapping), "a mapping from words to classes")
+        pairs = (value or {}).items()
+        return tuple(sorted(((_reference(a), b if b is None else _reference(b)) for a, b in pairs), key=repr))
+    if name in ("unseen", "exclude"):
+        return tuple(sorted(set(map(_reference, as_items(value))), key=repr))
+    if name == "similarity":
+        return None if value is None or (isinstance(value, str) and value == "path") else _similarity(value)
+    raise InputError(f"there is no option {name!r}; the options are {', '.join(Settings._fields)}")
+
+
+def _is_number(value: Any, kind: type) -> bool:
+    return isinstance(value, kind) and not isinstance(value, bool)
+
+
+def _require(name: str, value: Any, valid: bool, wanted: str) -> Any:
+    if not valid:
+        raise InputError(f"{name} is {value!r:.80}; give {wanted}")
+    return value
+
+
+def _reference(value: Any) -> Reference:
+    _require(
+        "a class or word", value, isinstance(value, str) or _is_number(value, Integral), "its name or its id"
+    )
+    return str(value) if isinstance(value, str) else int(value)
+
+
+def _similarity(value: Any) -> Floats:
+    wanted = "a square matrix of numbers from 0 to 1, with a row and a column for each class"
+    try:
+        matrix = np.array(value, np.float64)
+    except (TypeError, ValueError):
+        raise InputError(f"similarity is not a matrix of numbers; give {wanted}") from None
+    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
+        raise InputError(f"similarity has the shape {matrix.shape}; give {wanted}")
+    if len(wrong := matrix[~((matrix >= 0) & (matrix <= 1))]):
+        raise InputError(f"similarity holds {wrong[0]}; give {wanted}")
+    return matrix

@@ -1,0 +1,64 @@
+"""What a block's predicted regions say beyond their heaviest word: weights and confidence."""
+
+import numpy as np
+
+from locsem.lexicon._wordnet import Ragged
+from locsem.records._arrays import Floats, expand
+from locsem.records._vocabulary import ABSTAINED, Catalogue, Saying
+from locsem.records._dataset import Side
+
+_SILENCE = Saying((), ())
+
+
+def weighted_words(side: Side, catalogue: Catalogue) -> tuple[Ragged, Floats]:
+    """Each region's words, and their shares."""
+    lengths: list[int] = []
+    words, shares = [np.zeros(0, np.int32)], [np.zeros(0)]
+    columns = {}
+    for legend, ids in zip(side.legends, side.ids, strict=True):
+        if legend.weights is None:
+            sayings = [catalogue.sayings[legend.table].get(key, _SILENCE) for key in legend.keys_of(ids)]
+            lengths += (len(saying.words) for saying in sayings)
+            words.append(np.array([word for saying in sayings for word in saying.words], np.int32))
+            shares.append(np.array([share for saying in sayings for share in saying.shares]))
+            continue
+        if legend.table not in columns:
+            numbers = catalogue.word_numbers[legend.table]
+            columns[legend.table] = np.array(
+                [numbers.get(column, ABSTAINED) for column in range(legend.weights.shape[1])], np.int32
+            )
+        scaled = _scaled(legend.weights)
+        rows, used = np.nonzero(scaled)
+        lengths += np.count_nonzero(scaled, axis=1).tolist()
+        words.append(columns[legend.table][used])
+        shares.append(scaled[rows, used])
+    by_id = Ragged.from_lengths(lengths, np.concatenate(words))
+    places = expand(by_id, side.place)[1]
+    return Ragged.from_lengths(np.diff(by_id.starts)[side.place], by_id.values[places]), np.concatenate(
+        shares
+    )[places]
+
+
+def confidences(side: Side, catalogue: Catalogue) -> Floats:
+    """Each region's confidence, else the share of its heaviest word; NaN if it has neither."""
+    found: list[float | None] = []
+    for legend, ids in zip(side.legends, side.ids, strict=True):
+        given = legend.confidence or (None,) * len(ids)
+        if None not in given:
+            found += given
+            continue
+        if legend.weights is not None:
+            shares = _scaled(legend.weights).max(axis=1).tolist()
+        else:
+            sayings = (catalogue.sayings[legend.table].get(key, _SILENCE) for key in legend.keys_of(ids))
+            shares = [max(saying.shares) if saying.is_weighted else None for saying in sayings]
+        found += (share if value is None else value for value, share in zip(given, shares, strict=True))
+    return np.where(side.number == ABSTAINED, np.nan, np.array(found, np.float64)[side.place])
+
+
+def _scaled(weights: np.ndarray) -> Floats:
+    tiny = np.finfo(np.float64).smallest_subnormal
+    scaled = weights.astype(np.float64)
+    scaled /= np.maximum(scaled.max(axis=1, keepdims=True), tiny)
+    scaled /= np.maximum(scaled.sum(axis=1, keepdims=True), tiny)
+    return scaled

@@ -1,1 +1,0 @@
-"""Overlap tables, and every measure that is computed from them."""

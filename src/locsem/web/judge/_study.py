@@ -1,0 +1,141 @@
+"""Which pairs a rater sees, in what order and on which sides."""
+
+import unicodedata
+from collections.abc import Sequence
+from typing import Any
+
+from locsem._errors import InputError, some
+from locsem.web._folders import Photos, digest
+from locsem.web.judge._answers import Answers, AnswersFile
+from locsem.web.judge._labelings import Labelings
+from locsem.web._server import Conflict
+
+MAX_NAME_LENGTH = 80
+
+_Json = dict[str, Any]
+
+
+class Study:
+    """Order and sides are hashes of the seed, the rater and the photo, so a restart changes neither.
+
+    What goes to the page speaks of left and right alone.
+    """
+
+    def __init__(
+        self,
+        photos: Photos,
+        a: Labelings,
+        b: Labelings,
+        answers: AnswersFile,
+        *,
+        questions: Sequence[str],
+        pairs: int | None,
+        seed: int,
+    ) -> None:
+        self.photos = photos
+        self.answers = answers
+        self.questions = list(questions)
+        self._systems = {"a": a, "b": b}
+        self._seed = seed
+        self.common = [name for name in photos.names.values() if name in a.maps and name in b.maps]
+        if not self.common:
+            raise InputError(f"{a.folder.path} and {b.folder.path} label no photo in common")
+        self.names = sorted(self.common, key=lambda name: digest("sample", seed, name))[:pairs]
+        given = answers.read()
+        if strays := sorted(given.shown.keys() - set(self.common)):
+            raise InputError(
+                f"{answers.path}: has answers on photos that are not in this study: {some(strays)}; "
+                "give another file with --answers"
+            )
+        for name in given.shown:
+            self._check_unchanged(given, name)
+        # A wrong class table should stop the command, not the first rater.
+        self._digests(self.names[0])
+
+    def raters(self) -> list[_Json]:
+        return [
+            {"name": rater, "done": sum(self._is_done(given.get(name, {})) for name in self.names)}
+            for rater, given in sorted(self.answers.read().raters.items())
+        ]
+
+    def sheet(self, typed: str) -> _Json:
+        answers = self.answers.read()
+        rater = _rater(answers, typed)
+        given = answers.raters.get(rater, {})
+        order = sorted(self.names, key=lambda name: digest("order", self._seed, rater.casefold(), name))
+        return {
+            "rater": rater,
+            "pairs": [{"key": digest(name), "done": self._is_done(given.get(name, {}))} for name in order],
+        }
+
+    def pair(self, typed: str, name: str) -> _Json:
+        self._check_member(name)
+        answers = self.answers.read()
+        rater = _rater(answers, typed)
+        self._check_unchanged(answers, name)
+        sides = {
+            side: self._systems[system].read(name).view() for side, system in self._sides(rater, name).items()
+        }
+        return {"name": self.photos.file_name(name), **sides, **self._given(answers, rater, name)}
+
+    def answer(self, typed: str, name: str, version: str, question: str, choice: str) -> _Json:
+        self._check_member(name)
+        if question not in self.questions or choice not in ("left", "equal", "right"):
+            raise InputError("this study has no such question or answer; load the page again")
+        with self.answers.changing() as answers:
+            rater = _rater(answers, typed)
+            self._check_unchanged(answers, name)
+            if self._given(answers, rater, name)["version"] != version:
+                raise Conflict("This pair was answered in another tab, or the study has changed.")
+            answers.shown[name] = self._digests(name)
+            answers.photo_digests[name] = self.photos.fingerprint(name)
+            given = answers.raters.setdefault(rater, {}).setdefault(name, {})
+            given[question] = self._sides(rater, name).get(choice, "equal")
+        return self._given(answers, rater, name)
+
+    def _given(self, answers: Answers, rater: str, name: str) -> _Json:
+        sides = self._sides(rater, name)
+        side_of = {system: side for side, system in sides.items()}
+        given = answers.raters.get(rater, {}).get(name, {})
+        choices = {question: side_of.get(answer, "equal") for question, answer in given.items()}
+        shown = [self._systems[system].read(name).digest for system in sides.values()]
+        return {"answers": choices, "version": digest(name, self.photos.fingerprint(name), shown, choices)}
+
+    def _sides(self, rater: str, name: str) -> dict[str, str]:
+        swapped = int(digest("sides", self._seed, rater.casefold(), name), 16) % 2
+        return dict(zip(("left", "right"), "ba" if swapped else "ab", strict=True))
+
+    def _digests(self, name: str) -> list[str]:
+        return [system.read(name).digest for system in self._systems.values()]
+
+    def _is_done(self, given: dict[str, str]) -> bool:
+        return all(question in given for question in self.questions)
+
+    def _check_member(self, name: str) -> None:
+        if name not in self.names:
+            raise InputError("this photo is not in the study; load the page again")
+
+    def _check_unchanged(self, answers: Answers, name: str) -> None:
+        if name in answers.photo_digests and not self.photos.matches(name, answers.photo_digests[name]):
+            raise InputError(
+                f"{self.answers.path}: its answers on {name!r} are about another photo than "
+                f"{self.photos.file(name)}; give the same photos as before, or another file with --answers"
+            )
+        now = self._digests(name)
+        before = answers.shown.get(name, now)
+        if before == now:
+            return
+        if before == now[::-1]:
+            raise InputError(f"{self.answers.path}: was made with A and B the other way round; swap them")
+        raise InputError(
+            f"{self.answers.path}: its answers on {name!r} are about other labelings than these; "
+            "give the same folders and tables as before, or another file with --answers"
+        )
+
+
+def _rater(answers: Answers, typed: str) -> str:
+    """The name as first given, so that another letter case resumes the same work."""
+    name = unicodedata.normalize("NFC", " ".join(typed.split()))
+    if not 0 < len(name) <= MAX_NAME_LENGTH:
+        raise InputError(f"a rater's name has 1 to {MAX_NAME_LENGTH} characters")
+    return next((known for known in answers.raters if known.casefold() == name.casefold()), name)

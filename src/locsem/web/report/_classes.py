@@ -1,0 +1,113 @@
+"""What each truth class was called, and the commonest confusions."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from locsem.records._arrays import Floats, Ints, group_pairs, starts_of, totals
+from locsem.records._vocabulary import ABSTAINED, IGNORED
+from locsem.analysis._result import Result
+from locsem.records._settings import Reference
+from locsem.web.report._wording import PLACES, VERDICTS
+
+_WORDS_OF_A_CLASS = 12
+_CONFUSIONS = 200
+_SAME, _NO_CONCEPT = 0, len(VERDICTS)
+
+
+class Calls(NamedTuple):
+    """Pixels by truth class, predicted word and verdict, the most first."""
+
+    truth: Ints
+    word: Ints
+    verdict: Ints
+    pixels: Floats
+
+
+def calls_of(result: Result) -> Calls:
+    usual, pairs = result._usual, result._dataset.pairs
+    kept = pairs.entry != IGNORED
+    marks = pairs.word * len(PLACES) + np.take(PLACES, usual.pair_verdicts)
+    truth, marks, groups = group_pairs(usual.class_map.classes.of_entry[pairs.entry[kept]], marks[kept])
+    pixels = totals(groups, pairs.pixels[kept], len(truth))
+    order = np.argsort(-pixels, kind="stable")
+    words, verdicts = np.divmod(marks[order], len(PLACES))
+    return Calls(truth[order], words, verdicts, pixels[order])
+
+
+def class_rows(results: Sequence[Result]) -> list[dict[str, Any]]:
+    """The classes that the truth or any prediction has. `by` has each system's figures."""
+    classes, catalogue = results[0]._usual.class_map.classes, results[0]._dataset.catalogue
+    calls = calls_of(results[0])
+    pixels = totals(calls.truth, calls.pixels, len(classes))
+    figures = [_class_figures(result) for result in results]
+    return [
+        {
+            "id": key if isinstance(key, int) else None,
+            "name": name,
+            "concepts": catalogue.concept_names(concepts),
+            "share": share,
+            "by": [found[key] for found in figures],
+        }
+        for key, name, concepts, share in zip(
+            classes.keys,
+            classes.names,
+            classes.concepts,
+            (pixels / (pixels.sum() or 1)).tolist(),
+            strict=True,
+        )
+        if share or any(not math.isnan(found[key]["iou"]) for found in figures)
+    ]
+
+
+def _class_figures(result: Result) -> dict[Reference, dict[str, Any]]:
+    classes, catalogue = result._usual.class_map.classes, result._dataset.catalogue
+    calls = calls_of(result)
+    order, starts = np.argsort(calls.truth, kind="stable"), starts_of(calls.truth, len(classes))
+    found = {}
+    for position, key in enumerate(classes.keys):
+        rows = order[starts[position] : starts[position + 1]]
+        shares = calls.pixels[rows] / max(calls.pixels[rows].sum(), 1)
+        names = catalogue.concept_names(classes.concepts[position]) if len(rows) else []
+        credits = [result.per_concept[name]["frequency"] for name in names if name in result.per_concept]
+        usual = result.per_class.get(key, {})
+        found[key] = {
+            "frequency": sum(credits) / len(credits) if credits else math.nan,
+            "iou": usual.get("iou", math.nan),
+            "pq": usual.get("pq", math.nan),
+            "verdicts": totals(calls.verdict[rows], shares, len(PLACES)).tolist(),
+            "called": [
+                [word_title(result, calls.word[row]), int(calls.verdict[row]), float(share)]
+                for row, share in zip(rows[:_WORDS_OF_A_CLASS], shares, strict=False)
+            ],
+            "others": max(0, len(rows) - _WORDS_OF_A_CLASS),
+        }
+    return found
+
+
+def word_title(result: Result, word: int) -> str | None:
+    """None for an abstention, since a word may be spelt like any name for it."""
+    return None if word == ABSTAINED else result._dataset.catalogue.words[word].title
+
+
+def confusions(result: Result) -> list[dict[str, Any]]:
+    """`share` is of all pixels that the truth does not ignore, and `ofClass` of the class's."""
+    class_map, calls = result._usual.class_map, calls_of(result)
+    mapped = class_map.of_word[calls.word]
+    # Two classes may share a concept, and background has none, so the verdict alone does not settle it.
+    is_other_class = (mapped != calls.truth) & (mapped != len(class_map.classes)) & (not result.miou.reason)
+    is_right = np.where(calls.verdict == _NO_CONCEPT, mapped == calls.truth, calls.verdict == _SAME)
+    wrong = np.flatnonzero((~is_right | is_other_class) & (calls.word != ABSTAINED))[:_CONFUSIONS]
+    sizes = totals(calls.truth, calls.pixels, len(class_map.classes))
+    return [
+        {
+            "truth": class_map.classes.names[truth],
+            "word": word_title(result, word),
+            "verdict": verdict,
+            "share": pixels / sizes.sum(),
+            "ofClass": pixels / sizes[truth],
+        }
+        for truth, word, verdict, pixels in zip(*(column[wrong].tolist() for column in calls), strict=True)
+    ]

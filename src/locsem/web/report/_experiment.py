@@ -1,0 +1,47 @@
+"""What the report takes from an experiment."""
+
+from collections.abc import Sequence
+from typing import Any, Protocol, runtime_checkable
+
+from locsem.analysis._result import Result
+from locsem.web.report._maps import Redraw
+
+
+@runtime_checkable
+class Experiment(Protocol):
+    """`labelers.Outcome`, which cannot be imported without the `learn` extra."""
+
+    @property
+    def _samples(self) -> Sequence[tuple[Result, Redraw]]:
+        """For each row, the result of its first seed."""
+
+    def to_dict(self) -> dict[str, Any]: ...
+
+
+def overview(outcome: dict[str, Any]) -> dict[str, Any]:
+    return {
+        "words": len(outcome["vocabulary"]),
+        "trainPhotos": outcome["train_photos"],
+        "split": outcome["split"],
+        "seeds": outcome["seeds"],
+        # Options may hold anything that TOML does, and are in the name already.
+        "rows": [
+            row
+            | {
+                "options": None,
+                "backbone": None,
+                "group": f"Features: {_features(row)}. Regions: {row['regions']}",
+            }
+            for row in outcome["rows"]
+        ],
+    }
+
+
+def method_names(outcome: dict[str, Any]) -> list[str]:
+    groups = [f"{_features(row)}, {row['regions']}" for row in outcome["rows"]]
+    names = [row["name"] for row in outcome["rows"]]
+    return names if len(set(groups)) == 1 else [f"{n} ({g})" for n, g in zip(names, groups, strict=True)]
+
+
+def _features(row: dict[str, Any]) -> str:
+    return str(row["backbone"] or row["features"]).rpartition("/")[2]

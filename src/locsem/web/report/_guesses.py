@@ -1,0 +1,183 @@
+"""Each guess about a label, with the lines that would settle it."""
+
+import csv
+import io
+import shlex
+from collections.abc import Iterator
+from itertools import chain
+from os.path import commonprefix
+from typing import Any, NamedTuple
+
+from locsem.formats.classes import labels_cell, text_cell
+from locsem.lexicon._entries import Entry
+from locsem.lexicon._labels import parse_label, spelling_of
+from locsem.records._arrays import totals
+from locsem.records._vocabulary import ABSTAINED
+from locsem.measures._guesses import EARNS_NOTHING, OUTSIDE, Guess
+from locsem.records._record import ImageId
+from locsem.analysis._result import Result
+from locsem.web.report._classes import calls_of
+from locsem.web.report._tree import short_gloss
+
+_CLASSES_OFFERED = 3
+_FIELDS = ("kind", "side", "label", "concept", "fix", "where", "start")
+
+
+class Use(NamedTuple):
+    """A row of a table that has a label."""
+
+    image: ImageId | None  # None for the data set's table
+    key: int
+    entry: Entry
+    has_names: bool
+
+
+def guess_table(result: Result) -> dict[str, Any]:
+    """A large vocabulary says the same things many times, so rows hold positions in `texts`.
+
+    A row is its share of the pixels that the truth does not ignore, its `fields`, and then each choice's
+    description and its line after `start`. The first choice is the guess itself, or has a blank to fill in.
+    """
+    fixes = _Fixes(result)
+    positions: dict[str | None, int] = {}
+    rows = []
+    for guess in (*map(fixes.of_label, result.guesses), *fixes.of_class_map()):
+        start = guess["start"] = commonprefix([line for _, line in guess["choices"]])  # noqa: RUF071
+        choices = ((description, line[len(start) :]) for description, line in guess["choices"])
+        texts = chain((guess[field] for field in _FIELDS), *choices)
+        rows.append([guess["share"], *(positions.setdefault(text, len(positions)) for text in texts)])
+    return {"fields": _FIELDS, "texts": list(positions), "rows": rows}
+
+
+class _Fixes:
+    def __init__(self, result: Result) -> None:
+        self._result, self._catalogue = result, result._dataset.catalogue
+        self._wordnet, self._class_map = self._catalogue.wordnet, result._usual.class_map
+        self._uses = {side: _uses(result, side) for side in ("truth", "prediction")}
+        calls, words = calls_of(result), self._catalogue.words
+        self._word_shares = totals(calls.word, calls.pixels / calls.pixels.sum(), len(words)).tolist()
+        self._numbers: dict[str, list[int]] = {}
+        for number, word in enumerate(words[ABSTAINED + 1 :], ABSTAINED + 1):
+            self._numbers.setdefault(word.title, []).append(number)
+        self._class_shares = totals(
+            calls.truth, calls.pixels / calls.pixels.sum(), len(self._class_map.classes)
+        )
+        self._lies_on: dict[int, list[int]] = {}
+        for word_number, truth in zip(calls.word.tolist(), calls.truth.tolist(), strict=True):
+            if len(found := self._lies_on.setdefault(word_number, [])) < _CLASSES_OFFERED:
+                found.append(truth)
+
+    def of_label(self, guess: Guess) -> dict[str, Any]:
+        spelling = spelling_of(guess.label)
+        if guess.side == "truth":
+            share = sum(self._class_shares[c] for c in self._class_map.classes.by_spelling.get(spelling, ()))
+        else:
+            numbers = self._numbers[guess.label]
+            share, word = sum(self._word_shares[n] for n in numbers), self._catalogue.words[numbers[0]]
+            spelling = word.label.spelling
+            if word.entry is not None and guess.kind == EARNS_NOTHING:
+                fix = "the truth lacks this class, or none of it got an answer. The table needs no change"
+                return vars(guess) | {"share": share, "fix": fix, "where": "", "choices": []}
+        uses = self._uses[guess.side].get(spelling, [])
+        named = [use for use in uses if use.entry.name == guess.label]
+        uses = (guess.side == "prediction" and named) or uses
+        shown = [use for use in uses if use.image == uses[0].image]
+        keeps_name = guess.kind == OUTSIDE and guess.side == "truth"
+        choices = [
+            [description, "\n".join(_line(use, spelling, label, keeps_name) for use in shown)]
+            for label, description in self._labels_offered(guess, spelling)
+        ]
+        return vars(guess) | {"share": share, "where": _where(uses, keeps_name), "choices": choices}
+
+    def of_class_map(self) -> Iterator[dict[str, Any]]:
+        """Of the words that were used, those that mIoU and PQ take for an ancestor's class or for none."""
+        if self._result.miou.reason:
+            return
+        classes = self._class_map.classes
+        for title, numbers in self._numbers.items():
+            share, reason = sum(self._word_shares[n] for n in numbers), self._class_map.reasons[numbers[0]]
+            if not share or reason not in ("ancestor", "tie", "none"):
+                continue
+            taken = [int(self._class_map.of_word[numbers[0]])] if reason == "ancestor" else []
+            targets = [
+                (self._reference(c), f"Count it as {classes.names[c]}")
+                for c in dict.fromkeys(taken + self._under(numbers))
+            ]
+            targets = (
+                [*targets, ("", "Count it as no class")] if taken else [("CLASS", "Choose a class"), *targets]
+            )
+            yield {
+                "kind": "class assumed" if taken else "no class",
+                "side": "prediction",
+                "label": title,
+                "concept": classes.names[taken[0]] if taken else None,
+                "fix": "for mIoU and PQ, say which class it counts as",
+                "share": share,
+                "where": "Add to the command",
+                "choices": [
+                    [text, f"--class-map {shlex.quote(f'{title}={target}')}"] for target, text in targets
+                ],
+            }
+
+    def _reference(self, position: int) -> str:
+        classes = self._class_map.classes
+        name = classes.names[position]
+        return name if classes.called(name) == {position} else str(classes.keys[position])
+
+    def _under(self, numbers: list[int]) -> list[int]:
+        return [truth for number in numbers for truth in self._lies_on.get(number, ())]
+
+    def _labels_offered(self, guess: Guess, spelling: str) -> Iterator[tuple[str, str]]:
+        wordnet, classes = self._wordnet, self._class_map.classes
+        if guess.kind not in (OUTSIDE, EARNS_NOTHING):
+            concepts = list(parse_label(spelling, wordnet).candidates)
+        elif guess.side == "truth":
+            # The last word of a phrase is usually what the thing is.
+            concepts = list(wordnet.senses(spelling.rpartition("_")[2]))
+        else:
+            concepts = [
+                c for truth in self._under(self._numbers[guess.label]) for c in classes.concepts[truth]
+            ]
+        if guess.kind in (OUTSIDE, EARNS_NOTHING):
+            yield "CONCEPT", "Choose a concept"
+        for concept in dict.fromkeys(concepts):
+            if concept < len(wordnet):
+                yield wordnet.name(concept), f"{wordnet.name(concept)}: {short_gloss(wordnet, concept)}"
+
+
+def _uses(result: Result, side: str) -> dict[str, list[Use]]:
+    """By spelling. A table that several images share goes by the first of them."""
+    dataset = result._dataset
+    shared = dataset.setup.classes if side == "truth" else dataset.setup.predicted_table
+    owners: dict[Any, ImageId | None] = {shared: None}
+    for image_id, record in zip(dataset.image_ids, dataset.records, strict=True):
+        owners.setdefault(getattr(record, side).table, image_id)
+    owners.pop(None, None)
+    found: dict[str, list[Use]] = {}
+    for table, owner in owners.items():
+        has_names = bool(table.names)
+        for key, entry in table._entries.items():
+            for spelling in set(map(spelling_of, entry.labels)) if key not in table.ignore else ():
+                found.setdefault(spelling, []).append(Use(owner, key, entry, has_names))
+    return found
+
+
+def _line(use: Use, spelling: str, label: str, keeps_name: bool) -> str:
+    entry = use.entry._replace(
+        labels=tuple(label if spelling_of(old) == spelling else old for old in use.entry.labels)
+    )
+    if use.image is not None:
+        return f"{use.key}: {' | '.join(entry.labels) if entry.weights is None else labels_cell(entry)}"
+    name = use.entry.title if keeps_name else entry.name
+    names = [text_cell((name,)) if name else ""] if use.has_names or keeps_name else []
+    line = io.StringIO()
+    csv.writer(line, delimiter="\t", lineterminator="").writerow([use.key, *names, labels_cell(entry)])
+    return line.getvalue()
+
+
+def _where(uses: list[Use], keeps_name: bool) -> str:
+    first = uses[0]
+    if first.image is None:
+        return f"Row of the table: id, {'name, concept' if first.has_names or keeps_name else 'label'}"
+    others = len({use.image for use in uses}) - 1
+    return f"In the labels of {first.image}" + (f", and of at least {others} more" if others else "")

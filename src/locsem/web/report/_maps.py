@@ -1,0 +1,103 @@
+"""Finds a run's maps again, and their photos."""
+
+import json
+import os
+from collections.abc import Callable, Mapping
+from pathlib import Path, PurePosixPath
+from typing import Any, NamedTuple
+
+from numpy.typing import NDArray
+
+from locsem._errors import InputError, some
+from locsem.jobs._listing import Found, _cut
+from locsem.jobs._pairing import pair_up
+from locsem.jobs._plan import Plan, reopen
+from locsem.jobs._worker import Worker, ids_of
+from locsem.records._overlap import count_overlap
+from locsem.analysis._result import Result
+
+_CHANGED = "the maps have changed since they were scored; score them again"
+
+
+class Maps(NamedTuple):
+    truth: NDArray[Any]
+    prediction: NDArray[Any]
+
+
+# Gives the truth and the prediction of an image that was scored from arrays.
+Redraw = Callable[[str], tuple[NDArray[Any], NDArray[Any]]]
+
+
+class MapFinder:
+    """Each method raises an InputError that says why there is nothing to draw."""
+
+    def __init__(self, result: Result, photos: Mapping[str, Path] | None, redraw: Redraw | None) -> None:
+        self._dataset, self.photos, self._redraw = result._dataset, photos or {}, redraw
+        self._plans: dict[str, Plan | str] = {}
+        self._paired: dict[Plan | None, dict[str, Path]] = {}
+
+    def maps(self, position: int) -> Maps:
+        image_id, fault = str(self._dataset.image_ids[position]), _CHANGED
+        if self._redraw:
+            truth, prediction = self._redraw(image_id)
+        else:
+            plan = self._plan(position)
+            if image_id not in plan.image_ids:
+                raise InputError(f"the truth map is no longer in {plan.truth.reading.path}")
+            pair = plan.pair(image_id)
+            truth, prediction = map(ids_of, Worker(plan).read(pair))
+            if pair.prediction is None and plan.predictions:
+                fault = f"the predicted map is no longer in {plan.predictions.reading.path}"
+        overlap = self._dataset.records[position].overlap
+        if truth.shape != prediction.shape or count_overlap(truth, prediction) != overlap:
+            raise InputError(fault)
+        return Maps(truth, prediction)
+
+    def photo(self, position: int) -> Path:
+        plan = None if self._redraw else self._plan(position)
+        if plan not in self._paired:
+            self._paired[plan] = self._pair_photos(plan)
+        if found := self._paired[plan].get(str(self._dataset.image_ids[position])):
+            return found
+        raise InputError(f"no photo has the name of the map; the photos are called {some(self.photos, 3)}")
+
+    def _plan(self, position: int) -> Plan:
+        origin = self._dataset.records[position].origin
+        if origin is None:
+            raise InputError(
+                "the maps were added as arrays, and a run keeps no pixels; score files to see overlays"
+            )
+        if origin not in self._plans:
+            self._plans[origin] = self._reopened(origin)
+        if isinstance(plan := self._plans[origin], str):
+            raise InputError(plan)
+        return plan
+
+    def _reopened(self, origin: str) -> Plan | str:
+        for side in ("truth", "predictions"):
+            if not os.path.exists(path := json.loads(origin)[side]["path"]):
+                return f"{path} is gone; put it back, or score the maps again where they are now"
+        try:
+            return reopen(origin, self._dataset.setup)
+        except InputError as error:
+            return str(error)
+
+    def _pair_photos(self, plan: Plan | None) -> dict[str, Path]:
+        suffixes = tuple(suffix.lower() for suffix in plan.truth.reading.suffixes) if plan else ()
+        if plan:
+            truth = {image_id: found for image_id, (found, _) in plan._pairs.items()}
+        else:
+            truth = {name: _as_found(name, name, suffixes) for name in map(str, self._dataset.image_ids)}
+        offered = [_as_found(name, str(path), suffixes) for name, path in self.photos.items()]
+        try:
+            pairs = pair_up(list(truth.values()), offered, by_number=bool(plan and plan.truth.annotations))
+        except InputError:
+            raise InputError(
+                "several photos have the name of one map; give the folder that holds only this run's photos"
+            ) from None
+        return {name: Path(offered[pairs[i]].path) for i, name in enumerate(truth) if i in pairs}
+
+
+def _as_found(name: str, path: str, suffixes: tuple[str, ...]) -> Found:
+    *folders, stem = PurePosixPath(name).parts
+    return Found(_cut(stem, suffixes), tuple(folders), path)

@@ -1,0 +1,153 @@
+"""From results to the file of a report."""
+
+import os
+from collections.abc import Mapping, Sequence, Sized
+from typing import Any, NamedTuple
+
+from locsem._errors import InputError
+from locsem._files import StrPath, check_output, check_path, write_text
+from locsem.analysis._comparison import Comparison
+from locsem.evaluator import Evaluator
+from locsem.analysis._intervals import Intervals
+from locsem.records._origin import folder_names, source_paths
+from locsem.analysis._result import Result
+from locsem.vision._photos import list_photos
+from locsem.web.report._classes import class_rows, confusions
+from locsem.web.report._experiment import Experiment, method_names, overview
+from locsem.web.report._guesses import guess_table
+from locsem.web.report._images import gallery, image_rows
+from locsem.web.report._maps import MapFinder, Redraw
+from locsem.web.report._page import is_report, render
+from locsem.web.report._paths import without_folders
+from locsem.web.report._scores import differences, method, scores
+from locsem.web.report._tree import truth_tree
+from locsem.web.report._wording import MEASURES, VERDICTS
+
+
+class System(NamedTuple):
+    name: str
+    result: Result
+    intervals: Intervals
+    redraw: Redraw | None = None
+
+
+def write_report(
+    result: Result | Evaluator | Comparison | Experiment,
+    path: StrPath,
+    *,
+    photos: StrPath | None = None,
+    title: str | None = None,
+    names: Sequence[str] | None = None,
+) -> None:
+    """Write one HTML file that works offline, on a result, a comparison or an experiment's outcome.
+
+    Overlays are drawn on the photos in the folder `photos`. `names` are those of a comparison's two systems.
+    """
+    if not isinstance(result, Result | Evaluator | Comparison | Experiment):
+        raise InputError(
+            f"there is no report on {result!r:.80}; give a Result, an Evaluator, a comparison or an "
+            "experiment's outcome, and then the file's path"
+        )
+    if names is not None and (
+        not isinstance(result, Comparison)
+        or not isinstance(names, Sized)
+        or isinstance(names, str)
+        or len(names) != 2
+    ):
+        raise InputError(f"names is {names!r:.80}; give two, and only for a comparison")
+    report = Report(path, photos, title)
+    if isinstance(result, Comparison):
+        report.write_comparison(result, names)
+    elif isinstance(result, Experiment):
+        report.write_experiment(result)
+    else:
+        report.write_result(result if isinstance(result, Result) else result.result())
+
+
+class Report:
+    """Made before a job is run, so that a wrong path fails at its start.
+
+    Each way of writing gives the reasons for which overlays or photos were left out.
+    """
+
+    def __init__(
+        self, path: StrPath, photos: StrPath | None, title: str | None = None, inputs: Sequence[object] = ()
+    ) -> None:
+        check_path("path", path)
+        if not os.fspath(path).lower().endswith((".html", ".htm")):
+            raise InputError(
+                f"{path}: is to be a report, which is a web page; give a name that ends in .html"
+            )
+        check_output(path, "report", is_report, inputs)
+        if photos is not None:
+            check_path("photos", photos)
+        self.path, self._title, self._paths = path, title, [*inputs, photos]
+        self._photos = None if photos is None else list_photos(photos)
+
+    def write_result(
+        self, result: Result, intervals: Intervals | None = None, notes: Sequence[str] = ()
+    ) -> list[str]:
+        truth, predictions = folder_names(result._dataset.records)
+        system = System(predictions or "Prediction", result, intervals or result.intervals())
+        title = f"{predictions} against {truth}" if truth else "Segmentation scores"
+        return self.write([system], title, warnings=result.warnings, notes=[*notes, *result.notes])
+
+    def write_comparison(self, comparison: Comparison, names: Sequence[str] | None = None) -> list[str]:
+        results = (comparison.a, comparison.b)
+        if names is None:
+            names = [folder_names(result._dataset.records)[1] for result in results]
+            if not all(names) or names[0] == names[1]:
+                names = ["System A", "System B"]
+        options = {"draws": comparison.draws, "level": comparison.level, "seed": comparison.seed}
+        systems = [
+            System(str(name), result, result.intervals(**options))  # type: ignore[arg-type]
+            for name, result in zip(names, results, strict=True)
+        ]
+        title = f"{names[0]} and {names[1]}"
+        notes = [f"{name}: {note}" for name, result, *_ in systems for note in result.notes]
+        return self.write(
+            systems, title, warnings=comparison.warnings, notes=notes, differences=differences(comparison)
+        )
+
+    def write_experiment(self, experiment: Experiment) -> list[str]:
+        outcome = experiment.to_dict()
+        systems = [
+            System(name, result, result.intervals(), redraw)
+            for name, (result, redraw) in zip(method_names(outcome), experiment._samples, strict=True)
+        ]
+        return self.write(systems, outcome["title"], experiment=overview(outcome), notes=outcome["notes"])
+
+    def write(self, systems: Sequence[System], title: str, **more: Any) -> list[str]:
+        """The systems were scored against the same truth. `more` goes to the page as it is."""
+        results = [system.result for system in systems]
+        finders = [MapFinder(system.result, self._photos, system.redraw) for system in systems]
+        pictures = gallery(results, finders, is_pair="differences" in more)
+        paths = [
+            *self._paths,
+            *(path for result in results for path in source_paths(result._dataset.records)),
+        ]
+        for key in more.keys() & {"notes", "warnings"}:
+            more[key] = [without_folders(text, paths) for text in more[key]]
+        content: Mapping[str, Any] = {
+            "title": title if self._title is None else str(self._title),
+            "measures": [measure._asdict() for measure in MEASURES],
+            "verdicts": [verdict._asdict() for verdict in VERDICTS],
+            "method": method(results, systems[0].intervals),
+            "systems": [
+                {
+                    "name": name,
+                    "scores": scores(result, intervals),
+                    "verdicts": result.verdicts,
+                    "confusions": confusions(result),
+                    "guesses": guess_table(result),
+                }
+                for name, result, intervals, _ in systems
+            ],
+            "classes": class_rows(results),
+            "tree": truth_tree(results),
+            "images": image_rows(results),
+            "gallery": pictures | {"notes": [without_folders(text, paths) for text in pictures["notes"]]},
+            **more,
+        }
+        write_text(self.path, render(content))
+        return list(pictures["notes"])
