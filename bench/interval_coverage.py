@@ -15,8 +15,8 @@ import numpy as np
 import populations
 
 from locsem import Evaluator, compare
-from locsem.measures._sums import SemanticSums, class_sums
 from locsem.analysis._intervals import MEASURES
+from locsem.measures._sums import SemanticSums, class_sums
 
 SIZES = (16, 64, 256, 2000)
 DRAWS = 200
@@ -25,15 +25,15 @@ DRAWS = 200
 def true_scores(world, images):
     """Range is concepts per image, so its true value depends on the size of the test set."""
     scores = {name: getattr(world, name).score for name in MEASURES}
-    return scores | {"range": scores["range"] * len(world._dataset) / images}
+    return scores | {"range": scores["range"] * len(world.dataset) / images}
 
 
 def plain_bootstrap(result, rng):
     """The usual method, to set beside ours: percentiles of draws with replacement."""
-    images = len(result._dataset)
+    images = len(result.dataset)
     counts = [np.bincount(rng.integers(images, size=images), minlength=images) for _ in range(DRAWS)]
     weights = np.array(counts, float).T.copy()
-    parts = SemanticSums(result._earnings), *class_sums(result._usual)
+    parts = SemanticSums(result.evaluation.region_scores), *class_sums(result.evaluation)
     return {
         name: np.nanquantile(scores, [0.025, 0.975], method="weibull")
         for part in parts

@@ -12,8 +12,8 @@ from support import require, unavailable
 
 from locsem._threads import thread_count
 from locsem.formats.maps._checks import MAX_PIXELS
-from locsem.formats.maps._read import read_map
 from locsem.formats.maps._png import read_png
+from locsem.formats.maps._read import read_map
 
 PAIRS = 3000
 FOLDERS = {

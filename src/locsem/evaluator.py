@@ -10,18 +10,28 @@ from typing import Any, Self
 from locsem._errors import InputError
 from locsem._files import StrPath, check_path
 from locsem._threads import map_in_threads, thread_count
-from locsem.lexicon._classes import Classes
-from locsem.lexicon._entries import as_items, check_ordered
-from locsem.records._vocabulary import Catalogue
-from locsem.records._dataset import Dataset
-from locsem.measures._guesses import label_guesses, refuse
-from locsem.records._origin import joined, other_system
-from locsem.records._pixels import as_array
-from locsem.records._record import ImageId, Legend, Record, as_image_id, image_order, record_difference
-from locsem.analysis._result import Result, check_against_tables
-from locsem.records._segmentation import Segmentation
-from locsem.records._settings import Settings
-from locsem.records._setup import Setup, make_setup
+from locsem.analysis import BootstrapOptions, Comparison, Result
+from locsem.lexicon import Classes, as_items, check_ordered
+from locsem.measures import check_early, label_guesses, refuse
+from locsem.records import (
+    Dataset,
+    ImageId,
+    Legend,
+    Record,
+    Segmentation,
+    Settings,
+    Setup,
+    Vocabulary,
+    as_array,
+    as_image_id,
+    image_order,
+    joined,
+    make_setup,
+    other_system,
+    read_run,
+    record_difference,
+    write_run,
+)
 
 # Below this, starting threads costs more than it saves.
 _PIXELS_FOR_THREADS = 1 << 23
@@ -131,8 +141,6 @@ class Evaluator:
 
     def save(self, path: StrPath) -> None:
         """Write the run. An earlier saved run at `path` is replaced, and any other file is refused."""
-        from locsem.records._saved_run import write_run
-
         check_path("path", path)
         write_run(path, self._setup, self._snapshot())
 
@@ -141,8 +149,6 @@ class Evaluator:
         cls, path: StrPath, *, classes: Any = None, predicted_classes: Any = None, **options: Any
     ) -> Self:
         """Open a saved run, if wanted with other tables or options."""
-        from locsem.records._saved_run import read_run
-
         check_path("path", path)
         return cls._reopened(path, *read_run(path), classes, predicted_classes, options)
 
@@ -177,7 +183,7 @@ class Evaluator:
     def _measure(self, image_id: ImageId, truth: Any, prediction: Any) -> Record:
         record = self._setup.measure(image_id, truth, prediction)
         if self._setup.settings.strict and record.truth.table is not None:
-            guesses = label_guesses(Catalogue(self._setup._replace(classes=record.truth.table), ()))
+            guesses = label_guesses(Vocabulary(self._setup._replace(classes=record.truth.table), ()))
             try:
                 refuse(guesses)
             except InputError as error:
@@ -216,20 +222,35 @@ class Evaluator:
         return record._replace(truth=shared(record.truth), prediction=shared(record.prediction))
 
 
-def check_early(setup: Setup) -> None:
-    """A slip in an option should stop a job at its start."""
-    settings = setup.settings
-    if setup.classes is not None and (
-        settings.strict
-        or settings.class_map
-        or settings.exclude
-        or settings.unseen
-        or settings.similarity is not None
-    ):
-        dataset = Dataset(setup, {})
-        if setup.predicted_classes is not None:
-            dataset.catalogue.add_predicted(None)
-        check_against_tables(dataset)
+def compare(
+    a: Result | Evaluator | StrPath,
+    b: Result | Evaluator | StrPath,
+    *,
+    draws: int = 1000,
+    level: float = 0.95,
+    seed: int = 0,
+) -> Comparison:
+    """Tell how B differs from A. Each is a Result, an Evaluator or the path of a saved run.
+
+    Both need the same images, truth and settings. Their predicted vocabularies may differ.
+    """
+    options = BootstrapOptions(draws, level, seed).checked()
+    return Comparison(_as_result(a, "A"), _as_result(b, "B"), options)
+
+
+def _as_result(run: object, name: str) -> Result:
+    if isinstance(run, str | os.PathLike):
+        if os.path.isdir(run):
+            raise InputError(f"{run}: is a folder; score it with --save FILE, and compare the saved runs")
+        run = Evaluator.load(run)
+    if isinstance(run, Result):
+        return run
+    if not isinstance(run, Evaluator):
+        raise InputError(f"{name} is {run!r:.80}; give a Result, an Evaluator or the path of a saved run")
+    try:
+        return run.result()
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
 
 
 def _pixel_count(item: Any) -> int:

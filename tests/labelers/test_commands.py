@@ -14,11 +14,9 @@ from locsem import InputError
 from locsem._archive import read_archive, write_archive
 from locsem.cli.commands import train as train_command
 from locsem.formats.maps._read import read_map, write_map
-from locsem.labelers import Model
-from locsem.labelers.methods import _registry as _methods
+from locsem.labelers import Model, _workshop, train
 from locsem.labelers.methods import _per_word
-from locsem.labelers import _workshop
-from locsem.labelers import train
+from locsem.labelers.methods import _registry as _methods
 from locsem.vision import _describe
 from locsem.vision._paper_features import paper_features
 from locsem.vision._photos import read_photo

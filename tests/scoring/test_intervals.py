@@ -7,8 +7,8 @@ from made_runs import CLASSES, evaluated, every_kind_of_image, maps
 
 from locsem import PAPER, Classes, InputError, Segmentation
 from locsem.analysis._bootstrap import Draws, draw_scores, image_weights
-from locsem.measures._sums import SemanticSums, class_sums
 from locsem.analysis._intervals import MEASURES, score_of
+from locsem.measures._sums import SemanticSums, class_sums
 
 WORDS = Classes(
     {1: "tiger", 2: "feline", 3: {"grass": 0.6, "sky": 0.4}, 4: "sky", 5: "entity", 6: "pizza"}, ignore=[0]
@@ -46,7 +46,7 @@ def test_a_weight_is_that_many_copies_of_an_image(way):
     pairs = maps(15, shares=RARE_LIONS) | {"void": (np.zeros((2, 2), int), np.ones((2, 2), int))}
     result = evaluated(pairs, **way).result()
     weights = np.random.default_rng(0).integers(0, 4, (16, 4))
-    parts = SemanticSums(result._earnings), *class_sums(result._usual)
+    parts = SemanticSums(result.evaluation.region_scores), *class_sums(result.evaluation)
     drawn = {name: found for part in parts for name, found in part(weights.astype(float)).items()}
     for draw, counts in enumerate(weights.T):
         copies = {
@@ -59,7 +59,7 @@ def test_a_weight_is_that_many_copies_of_an_image(way):
 def test_senses_share_a_word_by_their_mass_in_the_draw():
     classes, one = Classes(["bank.n.01", "bank.n.02"]), np.zeros((1, 1), int)
     result = evaluated({"river": (one, one), "money": (one + 1, one)}, classes, ["bank"]).result()
-    drawn = SemanticSums(result._earnings)(np.array([[1.0, 0.5, 2], [1, 1.5, 0]]))
+    drawn = SemanticSums(result.evaluation.region_scores)(np.array([[1.0, 0.5, 2], [1, 1.5, 0]]))
     # With masses m and n, the senses get n / (m + n) and m / (m + n) of the word.
     assert drawn["frequency"] == pytest.approx([0.5, (0.5 * 0.75 + 1.5 * 0.25) / 2, 1])
     assert drawn["range"] == pytest.approx([0.5, 0.5, 0.5])
@@ -68,7 +68,7 @@ def test_senses_share_a_word_by_their_mass_in_the_draw():
 def test_equal_weights_give_the_scores_across_blocks(monkeypatch):
     monkeypatch.setattr("locsem.records._dataset._BLOCK_CELLS", 5)
     result = every_kind_of_image(combine="expected").result()
-    parts = SemanticSums(result._earnings), *class_sums(result._usual)
+    parts = SemanticSums(result.evaluation.region_scores), *class_sums(result.evaluation)
     drawn = {name: found[0] for part in parts for name, found in part(np.ones((8, 1))).items()}
     assert drawn == pytest.approx(scores(result), rel=1e-12)
 

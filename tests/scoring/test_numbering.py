@@ -7,9 +7,9 @@ from locsem import Classes, Evaluator, InputError, Segmentation
 from locsem.formats.maps._read import read_map
 from locsem.lexicon._presets import PRESETS
 from locsem.measures._class_map import ClassMap
-from locsem.records._dataset import Dataset
-from locsem.measures._senses import Meanings
 from locsem.measures._numbering import check_numbering
+from locsem.measures._senses import WordSenses
+from locsem.records._dataset import Dataset
 
 SIDE = 16
 
@@ -176,7 +176,7 @@ def test_poor_models_are_never_refused(seed, preset):
         truth = scenes(preset, rng, rng.choice([1, 1, 1, 2, 5, 40]), rng.integers(1, 13))[:, :1, :: SIDE // 2]
         evaluator = run(truth, model(truth, ids, rng), preset)
         dataset = Dataset(evaluator._setup, evaluator._records)
-        class_map = class_map or ClassMap(Meanings(dataset), dataset.setup.settings)
+        class_map = class_map or ClassMap(WordSenses(dataset), dataset.setup.settings)
         check_numbering(dataset, class_map)
 
 

@@ -10,8 +10,8 @@ from scoring.oracle import Scores, Side
 from scoring.scenes import VOID, make_scene, random_options
 
 from locsem import PAPER, Classes, Evaluator, Segmentation
-from locsem.records import _dataset
 from locsem.measures import _open_miou as _open_iou
+from locsem.records import _dataset
 
 SEEDS = range(1000, 1032)
 

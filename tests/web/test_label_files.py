@@ -19,7 +19,7 @@ require("flask")
 from locsem.web._folders import Photos  # noqa: E402
 from locsem.web.label._store import Region, Store  # noqa: E402
 from locsem.web.label._words import choices, describe  # noqa: E402
-from locsem.web._server import Conflict  # noqa: E402
+from locsem.web.server import Conflict  # noqa: E402
 
 APART = [Region([0], ["sky"]), Region([1], ["grass"]), Region([2], ["cow"]), Region([3], [])]
 JOINED = [Region([0], ["sky"]), Region([2, 1], ["cow", "grass"]), Region([3], [])]

@@ -23,7 +23,7 @@ from locsem.web.judge._labelings import Labelings  # noqa: E402
 from locsem.web.judge._study import Study  # noqa: E402
 from locsem.web.label._app import label_app  # noqa: E402
 from locsem.web.label._store import Store  # noqa: E402
-from locsem.web._server import MAX_REQUEST_BYTES, Listener  # noqa: E402
+from locsem.web.server import MAX_REQUEST_BYTES, Listener  # noqa: E402
 
 KEY = digest("a")
 PICTURE = f"/api/photos/{KEY}/picture"

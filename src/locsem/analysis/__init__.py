@@ -1,1 +1,8 @@
 """A run's result, its intervals, comparisons and statistics."""
+
+from locsem.analysis._annotation import score_annotations
+from locsem.analysis._comparison import Comparison, Difference
+from locsem.analysis._export import TABLES, check_tables, without_nan
+from locsem.analysis._intervals import BootstrapOptions, Intervals, with_intervals
+from locsem.analysis._result import Result
+from locsem.analysis._statistics import truth_statistics

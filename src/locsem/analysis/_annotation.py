@@ -8,7 +8,7 @@ from numbers import Integral
 from typing import Any
 
 from locsem._errors import InputError, some
-from locsem.lexicon._labels import spelling_of
+from locsem.lexicon import spelling_of
 
 
 @dataclass(frozen=True)

@@ -5,17 +5,13 @@ replacement, it does not understate that for classes of few images.
 """
 
 import math
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
 
-from locsem.records._arrays import Floats, Ints
-from locsem.measures._sums import ClassSums, SemanticSums, class_sums
-
-if TYPE_CHECKING:
-    from locsem.analysis._result import Result
+from locsem.measures import Measure
+from locsem.records import Floats, Ints
 
 _CHUNK_VALUES = 1 << 21
 
@@ -28,17 +24,19 @@ class Draws(NamedTuple):
 
     scores: Floats
     images: int
-    sightings: Ints  # the images that each class is in, if the measure counts classes alike
+    class_images: Ints  # the images that each class is in, if the measure counts classes alike
 
     @property
     def lost(self) -> float:
         """About the share of the classes that a draw lacks."""
-        return float(np.mean(0.5**self.sightings)) if len(self.sightings) else 0.0
+        return float(np.mean(0.5**self.class_images)) if len(self.class_images) else 0.0
 
     def minus(self, other: "Draws") -> "Draws":
         return max(self, other, key=lambda draws: draws.lost)._replace(scores=self.scores - other.scores)
 
     def bounds(self, score: float, level: float) -> tuple[float, float]:
+        from scipy.special import stdtrit
+
         known = self.scores[~np.isnan(self.scores)]
         if self.images < 2 or len(known) < 2:
             return math.nan, math.nan
@@ -57,8 +55,8 @@ class Draws(NamedTuple):
             return f"the interval is not to be trusted, as {self.images} images are fewer than {_FEW_IMAGES}"
         if self.lost > _MOST_LOST:
             return (
-                f"the interval is not to be trusted, as {np.count_nonzero(self.sightings <= 3)} of the "
-                f"{len(self.sightings)} classes are in three images or fewer, and others may be in none"
+                f"the interval is not to be trusted, as {np.count_nonzero(self.class_images <= 3)} of the "
+                f"{len(self.class_images)} classes are in three images or fewer, and others may be in none"
             )
         return None
 
@@ -71,18 +69,22 @@ def image_weights(images: int, draws: int, seed: int, chunk: int) -> Iterator[Fl
         yield np.ascontiguousarray(chosen.T) * (images / half)
 
 
-def draw_scores(result: "Result", draws: int, seed: int) -> dict[str, Draws]:
-    """Measures are left out where they do not exist."""
-    semantic = [SemanticSums(result._earnings)] if result.images else []
-    sums: list[SemanticSums | ClassSums] = [*semantic, *class_sums(result._usual)]
-    images = len(result._dataset)
-    chunk = min(max(_CHUNK_VALUES // max([images, *(part.rows for part in sums)]), 16), 128)
+def draw_scores(measures: Collection[Measure], draws: int, seed: int) -> dict[str, Draws]:
+    """By the figures' keys. Measures that do not exist are left out."""
+    drawn = [m for m in measures if not m.reason and any(figure.has_interval for figure in m.figures)]
+    if not drawn:
+        return {}
+    # Several measures may share their sums.
+    sums, run = list(dict.fromkeys(measure.sums() for measure in drawn)), drawn[0].run
+    images = len(run.dataset)
+    scored = int(np.count_nonzero(run.weighting.region_count)) or images
+    chunk = min(max(_CHUNK_VALUES // max(images, *(part.rows for part in sums)), 16), 128)
     chunks = [
         {name: scores for part in sums for name, scores in part(weights).items()}
         for weights in image_weights(images, draws, seed, chunk)
     ]
     return {
-        name: Draws(np.concatenate([found[name] for found in chunks]), result.images or images, sightings)
+        name: Draws(np.concatenate([found[name] for found in chunks]), scored, class_images)
         for part in sums
-        for name, sightings in part.sightings().items()
+        for name, class_images in part.class_images().items()
     }

@@ -5,9 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from locsem._errors import InputError, some
-from locsem.records._arrays import Floats, Ints
-from locsem.records._dataset import Dataset
-from locsem.records._record import record_difference
+from locsem.records import Dataset, Floats, Ints, record_difference
 
 
 def check_comparable(a: Dataset, b: Dataset) -> None:
@@ -19,7 +17,7 @@ def check_comparable(a: Dataset, b: Dataset) -> None:
 def _other_setup(a: Dataset, b: Dataset) -> Iterator[str]:
     settings = b.setup.settings._replace(strict=a.setup.settings.strict, trust_ids=a.setup.settings.trust_ids)
     # A class map belongs to a vocabulary.
-    if a.catalogue.words != b.catalogue.words:
+    if a.vocabulary.words != b.vocabulary.words:
         settings = settings._replace(class_map=a.setup.settings.class_map)
     first = a.setup._replace(predicted_classes=None)
     if difference := first.difference(b.setup._replace(predicted_classes=None, settings=settings)):

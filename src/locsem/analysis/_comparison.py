@@ -1,20 +1,17 @@
 """Two systems on the same images: how their scores differ, and where."""
 
 import math
-import os
 from collections.abc import Iterator
 from dataclasses import asdict, astuple, dataclass
 from functools import cached_property
 from typing import Any
 
-from locsem._errors import InputError
-from locsem._files import StrPath
+from locsem.analysis._bootstrap import draw_scores
 from locsem.analysis._comparable import check_comparable
-from locsem.evaluator import Evaluator
 from locsem.analysis._export import without_nan
-from locsem.analysis._intervals import MEASURES, Drawing, make_interval, reason_for_none, score_of
+from locsem.analysis._intervals import BootstrapOptions, make_interval, with_intervals
 from locsem.analysis._result import Result
-from locsem.measures._breakdown import Row
+from locsem.measures import Row
 
 # A gap in coverage above this is worth a warning.
 _COVERAGE_GAP = 0.01
@@ -24,9 +21,11 @@ _ROUNDING = 1e-13
 
 @dataclass(frozen=True)
 class Difference:
+    """The scores `a` and `b`, and `difference`, b minus a, between `low` and `high`."""
+
     a: float
     b: float
-    difference: float  # b minus a, which `low` and `high` enclose
+    difference: float
     low: float
     high: float
     warning: str | None
@@ -35,23 +34,26 @@ class Difference:
 class Comparison:
     """Made by `locsem.compare`. Every difference is B minus A, so it is above zero where B is better."""
 
-    def __init__(self, a: Result, b: Result, draws: int, level: float, seed: int) -> None:
-        from locsem.analysis._bootstrap import draw_scores
-
-        self.a, self.b, self.draws, self.level, self.seed = a, b, draws, level, seed
-        drawn_a, drawn_b = draw_scores(a, draws, seed), draw_scores(b, draws, seed)
-        found = dict.fromkeys(
-            MEASURES, Difference(math.nan, math.nan, math.nan, math.nan, math.nan, reason_for_none(a))
-        )
-        for name in drawn_a:
-            one, other = score_of(a, name), score_of(b, name)
+    def __init__(self, a: Result, b: Result, options: BootstrapOptions) -> None:
+        check_comparable(a.dataset, b.dataset)
+        self.a, self.b, (self.draws, self.level, self.seed) = a, b, options
+        drawn_a, drawn_b = (draw_scores(run.measures.values(), self.draws, self.seed) for run in (a, b))
+        self.differences: dict[str, Difference] = {}
+        for key, ours, figure in with_intervals(a.measures.values()):
+            theirs = b.measures[ours.name]
+            one, other = ours.number(figure), theirs.number(figure)
+            drawn = drawn_b[key].minus(drawn_a[key]) if key in drawn_a and key in drawn_b else None
             interval = make_interval(
-                name, other - one, drawn_b[name].minus(drawn_a[name]), level, signed=True
+                ours if ours.reason else theirs, figure, other - one, drawn, self.level, signed=True
             )
             *figures, warning = astuple(interval)
             difference, low, high = map(_beyond_rounding, figures)
-            found[name] = Difference(one, other, difference, low, high, warning)
-        self.frequency, self.range_share, self.range, self.miou, self.pq = found.values()
+            self.differences[key] = Difference(one, other, difference, low, high, warning)
+
+    def __getattr__(self, key: str) -> Difference:
+        if key not in vars(self).get("differences", ()):
+            raise AttributeError(f"'Comparison' object has no attribute {key!r}")
+        return self.differences[key]
 
     @cached_property
     def classes(self) -> list[Row]:
@@ -108,7 +110,7 @@ class Comparison:
             "draws": self.draws,
             "level": self.level,
             "seed": self.seed,
-            **{name: without_nan(asdict(getattr(self, name))) for name in MEASURES},
+            **{key: without_nan(asdict(found)) for key, found in self.differences.items()},
             **{
                 name: {"images": run.images, "coverage": run.coverage, "settings": run.settings}
                 for name, run in (("a", self.a), ("b", self.b))
@@ -120,41 +122,8 @@ class Comparison:
         }
 
     def __repr__(self) -> str:
-        parts = (f"{title} {getattr(self, name).difference:+.4f}" for name, title in MEASURES.items())
+        parts = (f"{key} {found.difference:+.4f}" for key, found in self.differences.items())
         return f"<Comparison of {self.a.images} images, B minus A: {', '.join(parts)}>"
-
-
-def compare(
-    a: Result | Evaluator | StrPath,
-    b: Result | Evaluator | StrPath,
-    *,
-    draws: int = 1000,
-    level: float = 0.95,
-    seed: int = 0,
-) -> Comparison:
-    """Tell how B differs from A. Each is a Result, an Evaluator or the path of a saved run.
-
-    Both need the same images, truth and settings. Their predicted vocabularies may differ.
-    """
-    options = Drawing(draws, level, seed).checked()
-    first, second = _as_result(a, "A"), _as_result(b, "B")
-    check_comparable(first._dataset, second._dataset)
-    return Comparison(first, second, *options)
-
-
-def _as_result(run: object, name: str) -> Result:
-    if isinstance(run, str | os.PathLike):
-        if os.path.isdir(run):
-            raise InputError(f"{run}: is a folder; score it with --save FILE, and compare the saved runs")
-        run = Evaluator.load(run)
-    if isinstance(run, Result):
-        return run
-    if not isinstance(run, Evaluator):
-        raise InputError(f"{name} is {run!r:.80}; give a Result, an Evaluator or the path of a saved run")
-    try:
-        return run.result()
-    except InputError as error:
-        raise InputError(f"{name}: {error}") from None
 
 
 def _beyond_rounding(difference: float) -> float:

@@ -1,57 +1,26 @@
 """Intervals for the scores of a run."""
 
 import math
+from collections.abc import Collection, Iterator
 from dataclasses import asdict, dataclass
 from numbers import Integral, Real
-from typing import TYPE_CHECKING, Any, NamedTuple, cast
+from types import SimpleNamespace
+from typing import Any, NamedTuple, cast
 
 from locsem._errors import InputError
+from locsem.analysis._bootstrap import Draws, draw_scores
 from locsem.analysis._export import without_nan
+from locsem.measures import Figure, Measure
 
-if TYPE_CHECKING:
-    from locsem.analysis._bootstrap import Draws
-    from locsem.analysis._result import Result
-
-MEASURES = {
-    "frequency": "frequency",
-    "range_share": "range share",
-    "range": "range",
-    "miou": "mIoU",
-    "pq": "PQ",
-}
 MIN_DRAWS, MAX_DRAWS = 100, 1_000_000
 
 
-@dataclass(frozen=True)
-class Interval:
-    score: float
-    low: float
-    high: float
-    warning: str | None  # why it is not to be trusted, or does not exist
-
-
-@dataclass(frozen=True)
-class Intervals:
-    frequency: Interval
-    range_share: Interval
-    range: Interval
-    miou: Interval
-    pq: Interval
-    draws: int
-    level: float
-    seed: int
-
-    def to_dict(self) -> dict[str, Any]:
-        """Plain data that `json` can write, with None for NaN."""
-        return without_nan(asdict(self))
-
-
-class Drawing(NamedTuple):
+class BootstrapOptions(NamedTuple):
     draws: int = 1000
     level: float = 0.95
     seed: int = 0
 
-    def checked(self) -> "Drawing":
+    def checked(self) -> "BootstrapOptions":
         draws, level, seed = cast(tuple[object, object, object], self)
         if not (isinstance(draws, Integral) and MIN_DRAWS <= int(draws) <= MAX_DRAWS):
             raise InputError(f"draws is {draws!r:.80}; give a whole number from {MIN_DRAWS} to {MAX_DRAWS}")
@@ -59,31 +28,49 @@ class Drawing(NamedTuple):
             raise InputError(f"level is {level!r:.80}; give a fraction from 0.5 to below 1, such as 0.95")
         if not (isinstance(seed, Integral) and int(seed) >= 0):
             raise InputError(f"seed is {seed!r:.80}; give a whole number from 0 up")
-        return Drawing(int(draws), float(level), int(seed))
+        return BootstrapOptions(int(draws), float(level), int(seed))
 
 
-def score_of(result: "Result", name: str) -> float:
-    return result.range.share if name == "range_share" else float(getattr(result, name).score)
+@dataclass(frozen=True)
+class Interval:
+    """A `score` between `low` and `high`. A `warning` says why it is not to be trusted, or does not exist."""
+
+    score: float
+    low: float
+    high: float
+    warning: str | None
 
 
-def reason_for_none(result: "Result") -> str:
-    return result.miou.reason or "no image has labelled truth"
+class Intervals(SimpleNamespace):
+    """An `Interval` under each figure's key, such as `miou`, with the `draws`, `level` and `seed`."""
+
+    def __init__(self, measures: Collection[Measure] = (), options: BootstrapOptions | None = None) -> None:
+        options = options or BootstrapOptions()
+        drawn = draw_scores(measures, options.draws, options.seed)
+        found = {
+            key: make_interval(measure, figure, measure.number(figure), drawn.get(key), options.level)
+            for key, measure, figure in with_intervals(measures)
+        }
+        super().__init__(**found, **options._asdict())
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain data that `json` can write, with None for NaN."""
+        found = {key: asdict(one) if isinstance(one, Interval) else one for key, one in vars(self).items()}
+        return without_nan(found)
 
 
-def make_interval(name: str, score: float, drawn: "Draws", level: float, *, signed: bool = False) -> Interval:
+def with_intervals(measures: Collection[Measure]) -> Iterator[tuple[str, Measure, Figure]]:
+    return ((f.key, measure, f) for measure in measures for f in measure.figures if f.key and f.has_interval)
+
+
+def make_interval(
+    measure: Measure, figure: Figure, score: float, drawn: Draws | None, level: float, *, signed: bool = False
+) -> Interval:
     """`signed` is for a difference of two scores."""
+    if drawn is None:
+        return Interval(math.nan, math.nan, math.nan, measure.reason)
     low, high = drawn.bounds(score, level)
     if math.isnan(low):
         return Interval(score, low, high, drawn.warning() or "no class counts in this measure")
-    most = math.inf if name == "range" else max(1.0, abs(score))
+    most = max(1.0, abs(score)) if figure.is_fraction else math.inf
     return Interval(score, max(low, -most if signed else 0.0), min(high, most), drawn.warning())
-
-
-def find_intervals(result: "Result", draws: int, level: float, seed: int) -> Intervals:
-    from locsem.analysis._bootstrap import draw_scores
-
-    draws, level, seed = Drawing(draws, level, seed).checked()
-    found = dict.fromkeys(MEASURES, Interval(math.nan, math.nan, math.nan, reason_for_none(result)))
-    for name, drawn in draw_scores(result, draws, seed).items():
-        found[name] = make_interval(name, score_of(result, name), drawn, level)
-    return Intervals(**found, draws=draws, level=level, seed=seed)

@@ -5,16 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from locsem.lexicon._labels import Kind
-from locsem.records._arrays import totals
-from locsem.records._vocabulary import IGNORED
-from locsem.records._dataset import Dataset
+from locsem.lexicon import Kind
+from locsem.records import IGNORED, Dataset, totals
 
 
 def truth_statistics(dataset: Dataset) -> dict[str, Any]:
     """A region is an id of one image. Areas are shares of all pixels."""
-    catalogue = dataset.catalogue
-    regions, pixels = np.zeros((2, len(catalogue.entries)))
+    vocabulary = dataset.vocabulary
+    regions, pixels = np.zeros((2, len(vocabulary.entries)))
     images: Counter[int] = Counter()
     for block in dataset.blocks():
         truth = block.truth
@@ -22,22 +20,22 @@ def truth_statistics(dataset: Dataset) -> dict[str, Any]:
         pixels += totals(truth.number, truth.size, len(pixels))
         pairs = zip(truth.image.tolist(), truth.number.tolist(), strict=True)
         images.update(
-            c for _, c in {(image, c) for image, number in pairs for c in catalogue.entries[number].concepts}
+            c for _, c in {(image, c) for image, number in pairs for c in vocabulary.entries[number].concepts}
         )
     area = pixels / pixels.sum()
     has_background = np.array(
-        [any(label.kind is Kind.BACKGROUND for label in e.labels) for e in catalogue.entries]
+        [any(label.kind is Kind.BACKGROUND for label in e.labels) for e in vocabulary.entries]
     )
-    has_concept = np.array([bool(entry.concepts) for entry in catalogue.entries])
+    has_concept = np.array([bool(entry.concepts) for entry in vocabulary.entries])
 
     def share(chosen: Any) -> dict[str, Any]:
         return {"regions": int(regions[chosen].sum()), "area": float(area[chosen].sum())}
 
     members: dict[int, list[int]] = {}
     for number in np.flatnonzero(regions).tolist():
-        for concept in catalogue.entries[number].concepts:
+        for concept in vocabulary.entries[number].concepts:
             members.setdefault(concept, []).append(number)
-    named = zip(catalogue.concept_names(members), members.items(), strict=True)
+    named = zip(vocabulary.concept_names(members), members.items(), strict=True)
     labels = [{"label": name, "images": images[concept], **share(rows)} for name, (concept, rows) in named]
     labels.sort(key=lambda row: (-row["regions"], row["label"]))
     return {

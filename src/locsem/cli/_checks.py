@@ -1,35 +1,35 @@
 """The checks for CI: `--fail-under` and `--fail-if-worse`."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import is_dataclass
 from operator import attrgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import click
 
 from locsem._errors import InputError
-from locsem.analysis._comparison import Comparison
-from locsem.analysis._intervals import MEASURES
-from locsem.analysis._result import Result
+from locsem.analysis import Comparison, Result
+from locsem.measures import MEASURES
 
-_PARTS = {
-    "frequency": ("best", "relative"),
-    "range": ("best", "relative", "concepts", "possible", "share"),
-    "miou": ("pixel_accuracy", "mean_accuracy", "frequency_weighted", "seen", "unseen", "harmonic"),
-    "open_miou": (),
-    "pq": ("sq", "rq"),
-}
+
+def _paths(value: Any, path: str) -> Iterator[tuple[str, str]]:
+    """Each number within a measure's value, by its name in a check. A part that has a score stands for it."""
+    if is_dataclass(value):
+        yield path, f"{path}.score"
+        for name, part in vars(value).items():
+            yield from _paths(part, f"{path}.{name}")
+    elif isinstance(value, int | float):
+        yield path, path
+
+
+_SHOWN = {f"{measure.name}.{figure.path}": figure for measure in MEASURES for figure in measure.figures}
 FIGURES = (
-    {
-        "coverage": "coverage",
-        "range_share": "range.share",
-        "pq.things": "pq.things.score",
-        "pq.stuff": "pq.stuff.score",
-    }
-    | {name: f"{measure}.score" for measure in _PARTS for name in (measure, f"{measure}.score")}
-    | {f"{measure}.{part}": f"{measure}.{part}" for measure, parts in _PARTS.items() for part in parts}
-    | {part: f"miou.{part}" for part in ("pixel_accuracy", "mean_accuracy")}
+    {"coverage": "coverage"}
+    | {figure.key: path for path, figure in _SHOWN.items() if figure.key}
+    | {name: path for measure in MEASURES for name, path in _paths(measure.value_type(), measure.name)}
 )
+COMPARED = [figure.key for figure in _SHOWN.values() if figure.key and figure.has_interval]
 # A perfect prediction of seven equal regions adds up to just under 1.
 _ROUNDING = 1e-12
 
@@ -49,21 +49,24 @@ def parse_floor(text: str) -> Floor:
     written, _, number = text.partition("=")
     name = written.strip().lower().replace("-", "_")
     if name not in FIGURES:
-        known = ", ".join(figure for figure in FIGURES if not figure.endswith(".score"))
-        raise InputError(f"--fail-under has the measure {written!r}; give one of {known}")
+        known = ", ".join(["coverage", *(measure.name for measure in MEASURES)])
+        raise InputError(
+            f"--fail-under has the measure {written!r}; give one of {known}, or a part as in pq.rq"
+        )
     try:
         value = float(number)
     except ValueError:
         value = math.nan
-    if not 0 <= value <= (math.inf if name.startswith("range") and not name.endswith("share") else 1):
+    figure = _SHOWN.get(FIGURES[name])
+    if not 0 <= value <= (1 if name == "coverage" or (figure and figure.is_fraction) else math.inf):
         raise InputError(f"--fail-under is {text!r}; scores are fractions, so write it like {name}=0.45")
     return Floor(name, value)
 
 
 def parse_measure(text: str) -> str:
     name = text.strip().lower().removesuffix(".score").replace(".", "_").replace("-", "_")
-    if name not in MEASURES:
-        raise InputError(f"--fail-if-worse is {text!r}; give one of {', '.join(MEASURES)}")
+    if name not in COMPARED:
+        raise InputError(f"--fail-if-worse is {text!r}; give one of {', '.join(COMPARED)}")
     return name
 
 

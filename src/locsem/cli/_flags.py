@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 import click
 
 from locsem._errors import InputError
-from locsem.formats.maps._checks import MAX_PIXELS
-from locsem.records._settings import CHOICES, PAPER, Settings
+from locsem.formats.maps import MAX_PIXELS
+from locsem.records import CHOICES, PAPER, Settings
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 _Decorator = Callable[[Any], Any]
@@ -117,7 +117,7 @@ def take_options(flags: dict[str, Any]) -> dict[str, Any]:
     if "class_map" in given:
         given["class_map"] = _class_map(given["class_map"])
     if "similarity" in given:
-        from locsem.formats.maps._similarity import read_similarity
+        from locsem.formats.maps import read_similarity
 
         given["similarity"] = read_similarity(given["similarity"])
     return (dict(PAPER) if flags.pop("paper") else {}) | given

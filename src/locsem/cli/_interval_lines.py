@@ -7,12 +7,11 @@ from typing import Any
 import click
 
 from locsem._errors import InputError, some
+from locsem.analysis import BootstrapOptions, Comparison, Difference, Intervals, Result, with_intervals
 from locsem.cli._flags import _together
 from locsem.cli._summary import shown
 from locsem.cli._terminal import print_table, printable
-from locsem.analysis._comparison import Comparison, Difference
-from locsem.analysis._intervals import MEASURES, Drawing, Intervals
-from locsem.measures._breakdown import Row
+from locsem.measures import Row
 
 draw_flags = _together(
     click.option("--draws", metavar="N", type=int, help="Bootstrap draws.  [default: 1000]"),
@@ -23,14 +22,14 @@ draw_flags = _together(
 
 def take_draw_options(flags: dict[str, Any]) -> dict[str, Any]:
     """Remove `draw_flags` from `flags`, and give those that were used."""
-    return {name: value for name in Drawing._fields if (value := flags.pop(name)) is not None}
+    return {name: value for name in BootstrapOptions._fields if (value := flags.pop(name)) is not None}
 
 
 def interval_options(flags: dict[str, Any]) -> dict[str, Any] | None:
     """Remove --intervals and `draw_flags` from `flags`, and check them before a long job starts."""
     given = take_draw_options(flags)
     if flags.pop("intervals"):
-        return Drawing(**given).checked()._asdict()
+        return BootstrapOptions(**given).checked()._asdict()
     if given:
         raise InputError(f"--{next(iter(given))} applies to intervals; add --intervals, or leave it out")
     return None
@@ -40,9 +39,15 @@ def method_line(found: Intervals | Comparison) -> str:
     return f"{found.level * 100:g}% intervals from {found.draws} draws, seed {found.seed}"
 
 
-def print_intervals(intervals: Intervals) -> None:
+def _titles(result: Result) -> dict[str, str]:
+    """Of the figures that have intervals, by their keys."""
+    found = with_intervals([measure for measure in result.measures.values() if measure.applies])
+    return {key: measure.title if figure.path == "score" else figure.title for key, measure, figure in found}
+
+
+def print_intervals(result: Result, intervals: Intervals) -> None:
     click.echo(f"\n{method_line(intervals)}")
-    rows = ((title, getattr(intervals, name)) for name, title in MEASURES.items())
+    rows = ((title, getattr(intervals, key)) for key, title in _titles(result).items())
     print_table(
         ["", "score", "low", "high"],
         ([title, *map(shown, (i.score, i.low, i.high))] for title, i in rows if not math.isnan(i.score)),
@@ -53,7 +58,7 @@ def print_comparison(comparison: Comparison, top: int) -> None:
     a, b = comparison.a, comparison.b
     images = f"{a.images} image{'s' * (a.images != 1)}"
     click.echo(f"{images}, coverage {a.coverage:.4f} and {b.coverage:.4f}; {method_line(comparison)}\n")
-    rows = ((title, getattr(comparison, name)) for name, title in MEASURES.items())
+    rows = ((title, getattr(comparison, key)) for key, title in _titles(a).items())
     print_table(
         ["", "A", "B", "B - A", "low", "high", "B is"],
         (
@@ -88,10 +93,10 @@ def _print_moved(title: str, key: str, measure: str, rows: list[Row]) -> None:
         )
 
 
-def interval_warnings(found: Intervals | Comparison) -> Iterator[str]:
+def interval_warnings(result: Result, found: Intervals | Comparison) -> Iterator[str]:
     """Each sentence once, after the measures that it is about."""
     titles: dict[str, list[str]] = {}
-    for name, title in MEASURES.items():
+    for name, title in _titles(result).items():
         if warning := getattr(found, name).warning:
             titles.setdefault(warning, []).append(title)
     for warning, about in titles.items():

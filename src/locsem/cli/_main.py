@@ -14,6 +14,7 @@ import click
 
 from locsem._errors import InputError, printable
 from locsem._version import __version__
+from locsem.cli._terminal import with_flags
 
 _PACKAGE = "locsem.cli.commands"
 _BAD_INPUT, _CRASHED, _INTERRUPTED, _PIPE_CLOSED = 2, 3, 130, 141
@@ -30,8 +31,6 @@ def _exit_statuses() -> Iterator[None]:
         yield
     except click.exceptions.Exit:
         raise
-    except InputError as error:
-        raise _BadInput(str(error)) from error
     except click.ClickException as error:
         if not "".join(error.message.split()).isprintable():
             raise _BadInput(printable(error.format_message())) from error
@@ -54,7 +53,7 @@ def _exit_statuses() -> Iterator[None]:
 
 
 class _Commands(click.Group):
-    """Each module in `_commands` defines `command`. Only the one that runs is imported."""
+    """Each module in `commands` defines `command`. Only the one that runs is imported."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return sorted(
@@ -76,7 +75,11 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         with _exit_statuses():
-            return super().invoke(ctx)
+            try:
+                return super().invoke(ctx)
+            except InputError as error:
+                command = self.get_command(ctx, ctx.invoked_subcommand or "")
+                raise _BadInput(with_flags(str(error), command)) from error
 
 
 @click.group(

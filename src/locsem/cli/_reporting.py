@@ -12,7 +12,7 @@ from locsem.cli._flags import _together
 from locsem.cli._terminal import printable
 
 if TYPE_CHECKING:
-    from locsem.web.report._write import Report
+    from locsem.web.report import Report
 
 report_flags = _together(
     click.option(
@@ -29,7 +29,7 @@ def take_report(flags: dict[str, Any], inputs: Sequence[object] = ()) -> "Report
         if photos is not None:
             raise InputError("--photos is for the report; add --report FILE.html")
         return None
-    from locsem.web.report._write import Report
+    from locsem.web.report import Report
 
     return Report(path, photos, inputs=inputs)
 

@@ -4,11 +4,10 @@ from functools import cache
 from typing import Any
 
 from locsem._errors import InputError
-from locsem.jobs._tables import given_table
-from locsem.lexicon._classes import Classes, with_ignored
 from locsem.evaluator import Evaluator
-from locsem.records._record import ImageId, Record
-from locsem.records._saved_run import read_run
+from locsem.jobs import given_table
+from locsem.lexicon import Classes, with_ignored
+from locsem.records import ImageId, Record, read_run
 
 TABLE_FLAGS = (
     "classes",

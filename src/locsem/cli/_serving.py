@@ -44,7 +44,7 @@ def serve(
     open_browser: bool,
 ) -> None:
     """`make_app` is given the host names to answer under. Returns at Ctrl-C."""
-    from locsem.web._server import Listener
+    from locsem.web.server import Listener
 
     listener = Listener(host, port, usual_port)
     app = make_app([listener.host, *allowed])

@@ -6,26 +6,22 @@ from collections.abc import Iterable
 import click
 
 from locsem._errors import some
-from locsem.cli._terminal import print_table, printable
-from locsem.analysis._result import Result
+from locsem.analysis import Result
+from locsem.cli._terminal import print_table, printable, with_flags
+from locsem.measures import Measure, missing_measures
 
-_RULES = {"either": "in truth or prediction", "truth": "in the truth"}
+_WIDTH = 110
 
 
 def print_summary(result: Result) -> None:
-    frequency, range_ = result.frequency, result.range
     images = f"{result.images} image{'s' * (result.images != 1)}"
-    click.echo(f"{images}, coverage {shown(result.coverage)}, void {result.void:.4f}\n")
-    if result.images:
-        click.echo(
-            _line("frequency", frequency.score, {"best": frequency.best, "relative": frequency.relative})
-        )
-        share = f"share: {range_.concepts:.2f} of {range_.possible:.2f} concepts"
-        parts = {"score": range_.score, "best": range_.best, "relative": range_.relative}
-        click.echo(_line("range", range_.share, parts, share))
-    else:
-        click.echo("No frequency or range: all of the truth is background, ignored or under --min-area.")
-    for line in (*_usual_lines(result), "", *_remarks(result)):
+    click.echo(f"{images}, coverage {shown(result.coverage)}, void {shown(result.void)}\n")
+    measures = [measure for measure in result.measures.values() if measure.applies]
+    existing = [measure for measure in measures if not measure.reason]
+    width = max((len(measure.title) for measure in existing), default=0)
+    lines = [line for measure in existing for line in _measure_lines(measure, width)]
+    lines += map(with_flags, missing_measures(measures))
+    for line in (*lines, "", *_remarks(result)):
         click.echo(printable(line))
 
 
@@ -33,34 +29,22 @@ def shown(value: float) -> str:
     return "-" if math.isnan(value) else f"{value:.4f}"
 
 
-def _line(name: str, score: float, parts: dict[str, float], rule: str = "") -> str:
-    rest = ", ".join(f"{part} {shown(value)}" for part, value in parts.items() if not math.isnan(value))
-    return f"{name:<9}  {shown(score)}  {'; '.join(filter(None, (rule, rest)))}".rstrip()
-
-
-def _usual_lines(result: Result) -> Iterable[str]:
-    miou, pq, settings = result.miou, result.pq, result.settings
-    if miou.reason:
-        yield f"No mIoU or PQ: {miou.reason}."
-        return
-    rule = f"over {miou.classes} class{'es' * (miou.classes != 1)} {_RULES[settings['miou_over']]}"
-    rule += f", without {some(settings['exclude'], 3)}" if settings["exclude"] else ""
-    yield _line(
-        "mIoU", miou.score, {"seen": miou.seen, "unseen": miou.unseen, "harmonic": miou.harmonic}, rule
-    )
-    accuracies = {"mean accuracy": miou.mean_accuracy, "frequency-weighted IoU": miou.frequency_weighted}
-    yield _line("accuracy", miou.pixel_accuracy, accuracies, "of pixels")
-    yield _line("Open mIoU", result.open_miou.score, {})
-    if result._usual.has_instances:
-        yield _line(
-            "PQ", pq.score, {"SQ": pq.sq, "RQ": pq.rq, "things": pq.things.score, "stuff": pq.stuff.score}
-        )
+def _measure_lines(measure: Measure, width: int) -> list[str]:
+    first, *others = ((figure.title, measure.number(figure)) for figure in measure.figures)
+    start, rule = f"{measure.title:<{width}}  {shown(first[1])} ", measure.rule()
+    parts = [f"{title} {shown(value)}," for title, value in others if not math.isnan(value)]
+    lines = [start]
+    for part in [f"{rule};", *parts] if rule else parts:
+        if len(lines[-1]) + len(part) >= _WIDTH:
+            lines.append(" " * len(start))
+        lines[-1] += f" {part}"
+    return [*lines[:-1], lines[-1].rstrip(",; ")]
 
 
 def _remarks(result: Result) -> Iterable[str]:
     if shares := [f"{verdict} {share:.1%}" for verdict, share in result.verdicts.items() if share]:
         yield f"Pixels: {', '.join(shares)}"
-    yield from result.notes
+    yield from map(with_flags, result.notes)
     if result.skipped:
         yield f"Images with no prediction, not scored: {result.skipped}"
     if result.left_out:
@@ -87,8 +71,8 @@ def print_classes(result: Result) -> None:
             ([key, row["regions"], shown(row["frequency"])] for key, row in rows),
         )
         return
-    figures = {"iou": "IoU", "accuracy": "accuracy", "open_iou": "open IoU"}
-    figures |= {"pq": "PQ"} if result._usual.has_instances else {}
+    measures = (measure for measure in result.measures.values() if measure.applies and not measure.reason)
+    figures = {column: title for measure in measures for column, title in measure.class_titles.items()}
     print_table(
         ["class", "name", "pixels", *figures.values()],
         (

@@ -1,6 +1,7 @@
 """Progress and tables on a terminal. Users' text is never read as markup or control codes."""
 
 import json
+import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -36,3 +37,16 @@ def progress_bar(description: str) -> Iterator[Callable[[int, int], None]]:
     with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
         task = bar.add_task(description, total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def with_flags(text: str, command: click.Command | None = None) -> str:
+    """The library's messages name arguments, as in `resize=True` or `missing="skip"`. These become flags."""
+    parameters = (command or click.get_current_context().command).params
+    flags = {one.name: one.opts[0] for one in parameters if isinstance(one, click.Option)}
+    flags |= {flag[2:].replace("-", "_"): flag for flag in flags.values()}
+
+    def as_flag(match: re.Match[str]) -> str:
+        name, value = match[1], (match[2] or "").strip('"[]')
+        return f"{flags[name]} {value}".removesuffix(" True").rstrip() if name in flags else match[0]
+
+    return re.sub(r"`(\w+)(?:=([^`]+))?`", as_flag, text)

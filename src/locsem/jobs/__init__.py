@@ -1,27 +1,20 @@
 """Scoring inside larger jobs: files, clusters and training frameworks."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING
 
-from locsem.jobs._folders import score_folders
-from locsem.jobs.adapters._gather import gather
+from locsem.jobs._cluster import map_on_cluster
+from locsem.jobs._folders import Running, run_plan, score_folders
+from locsem.jobs._listing import CLASSES_FILE, Found, list_maps, without_suffix
+from locsem.jobs._pairing import pair_up, without_ending
+from locsem.jobs._plan import Files, Plan, make_plan, reopen
+from locsem.jobs._sources import MapReader, Source
+from locsem.jobs._tables import colour_rows, given_table, preset_of, table_in_folder
+from locsem.jobs._worker import Worker, ids_of
+from locsem.jobs.adapters import gather, load_adapter
 
 if TYPE_CHECKING:
-    from locsem.jobs.adapters._detectron2 import Detectron2Evaluator as Detectron2Evaluator
-    from locsem.jobs.adapters._mmengine import MMEngineMetric as MMEngineMetric
-    from locsem.jobs.adapters._torchmetrics import TorchMetric as TorchMetric
+    from locsem.jobs.adapters import Detectron2Evaluator, MMEngineMetric, TorchMetric
 
-# Each adapter imports its framework, so they are loaded on demand and left out of `import *`.
-_ADAPTERS = {
-    "Detectron2Evaluator": "_detectron2",
-    "MMEngineMetric": "_mmengine",
-    "TorchMetric": "_torchmetrics",
-}
-
+# The adapters are left out of `import *`, since each imports its framework.
 __all__ = ["gather", "score_folders"]
-
-
-def __getattr__(name: str) -> object:
-    if name not in _ADAPTERS:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_ADAPTERS[name]}"), name)
+__getattr__ = load_adapter

@@ -13,10 +13,7 @@ from locsem._archive import header_start
 from locsem._errors import InputError
 from locsem._files import StrPath, is_stream, remove_drafts
 from locsem.evaluator import Evaluator
-from locsem.records._origin import shards_of
-from locsem.records._record import ImageId, Record
-from locsem.records._saved_run import read_run, write_run
-from locsem.records._setup import Setup
+from locsem.records import ImageId, Record, Setup, read_run, shards_of, write_run
 
 SUFFIX = ".checkpoint"
 
@@ -31,9 +28,9 @@ class Checkpoints:
 
     def __init__(self, path: StrPath, seconds: float, job: str) -> None:
         self._path, self._seconds, self._job = Path(path), seconds, job
-        self._usual = Path(os.fspath(path) + SUFFIX)
-        if len(os.fsencode(self._usual.name)) > 255:
-            self._usual = self._path.with_name(job + SUFFIX)
+        self._partial = Path(os.fspath(path) + SUFFIX)
+        if len(os.fsencode(self._partial.name)) > 255:
+            self._partial = self._path.with_name(job + SUFFIX)
         self._beside = self._path.with_name(f"{self._path.name[:48]}.{job[:12]}{SUFFIX}")
         self._is_wanted = not is_stream(path)
         self._taken_over: str | None = None
@@ -56,11 +53,11 @@ class Checkpoints:
 
     def earlier(self, setup: Setup, is_current: Callable[[ImageId, Record], bool]) -> dict[ImageId, Record]:
         """The records that need not be made again."""
-        own = [path for path in (self._usual, self._beside) if self._is_own(path)]
+        own = [path for path in (self._partial, self._beside) if self._is_own(path)]
         kept: dict[ImageId, Record] = {}
-        for path in filter(_has_content, own or (self._usual, self._path)):
+        for path in filter(_has_content, own or (self._partial, self._path)):
             saved, records = read_run(path)
-            is_anothers = not own and path == self._usual
+            is_anothers = not own and path == self._partial
             if difference := saved._replace(settings=setup.settings).difference(setup):
                 if is_anothers:
                     continue
@@ -88,15 +85,15 @@ class Checkpoints:
 
     def finish(self, evaluator: Evaluator) -> None:
         evaluator.save(self._path)
-        for path in filter(self._is_own, (self._usual, self._beside)):
+        for path in filter(self._is_own, (self._partial, self._beside)):
             path.unlink(missing_ok=True)
-        for path in (self._path, self._usual, self._beside) if self._is_wanted else ():
+        for path in (self._path, self._partial, self._beside) if self._is_wanted else ():
             remove_drafts(path)
 
     def _write(self, evaluator: Evaluator) -> None:
         if self._is_wanted:
-            is_free = not os.path.lexists(self._usual) or self._is_own(self._usual)
-            path = self._usual if is_free else self._beside
+            is_free = not os.path.lexists(self._partial) or self._is_own(self._partial)
+            path = self._partial if is_free else self._beside
             write_run(path, evaluator._setup, evaluator._snapshot(), job=self._job)
 
     def _is_own(self, path: Path) -> bool:

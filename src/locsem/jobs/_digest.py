@@ -5,7 +5,7 @@ from contextlib import closing
 
 from locsem._errors import InputError
 from locsem._threads import map_in_threads
-from locsem.formats.annotations._segments import stamp_of
+from locsem.formats.annotations import stamp_of
 from locsem.jobs._listing import Found
 from locsem.jobs._plan import Plan
 

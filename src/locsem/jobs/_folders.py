@@ -10,14 +10,13 @@ from typing import Any, NamedTuple
 from locsem._errors import InputError
 from locsem._files import StrPath, check_path
 from locsem._threads import map_in_threads, thread_count
+from locsem.evaluator import Evaluator
 from locsem.jobs._checkpoints import Checkpoints
 from locsem.jobs._digest import predictions_digest
 from locsem.jobs._plan import Files, Pair, Plan, check_flag, make_plan
 from locsem.jobs._worker import Worker
-from locsem.evaluator import Evaluator, check_early
-from locsem.records._record import ImageId, Record
-from locsem.records._saved_run import check_run_output
-from locsem.records._settings import Settings
+from locsem.measures import check_early
+from locsem.records import ImageId, Record, Settings, check_run_output
 
 # Pairs in one task: enough to hide the cost of handing it over, and more for a cluster.
 _THREAD_BATCH, _CLUSTER_BATCH = 32, 128

@@ -7,8 +7,8 @@ from numbers import Integral
 
 from locsem._errors import InputError, some
 from locsem._files import check_path, read_text
-from locsem.formats.maps._read import MAP_SUFFIXES
-from locsem.jobs._listing import Found, _cut
+from locsem.formats.maps import MAP_SUFFIXES
+from locsem.jobs._listing import Found, without_suffix
 from locsem.jobs._pairing import (
     _folders,
     _lie_apart,
@@ -19,7 +19,7 @@ from locsem.jobs._pairing import (
     shared_endings,
 )
 from locsem.jobs._sources import Source
-from locsem.lexicon._presets import PRESETS
+from locsem.lexicon import PRESETS
 
 _EXTENSIONS = (*MAP_SUFFIXES, ".jpg", ".jpeg", ".webp", ".ppm", ".xml", ".json")
 _COMMENT = re.compile(r"\s#")
@@ -120,4 +120,4 @@ class _Index:
 
     def _looser_keys(self, found: Found) -> Iterator[tuple[str, Hashable]]:
         yield "number", _number(found)
-        yield "stem", _loose(_cut(found.name, self._endings))
+        yield "stem", _loose(without_suffix(found.name, self._endings))

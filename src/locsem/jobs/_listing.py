@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from locsem._errors import InputError
-from locsem.formats.labels._read import LABELS_SUFFIX
-from locsem.formats.maps._read import MAP_SUFFIXES
+from locsem.formats.labels import LABELS_SUFFIX
+from locsem.formats.maps import MAP_SUFFIXES
 
 CLASSES_FILE = "classes.tsv"
 
@@ -36,7 +36,7 @@ def list_maps(
         folder, file_name = os.path.split(root)
         stem = os.path.splitext(file_name)[0]
         labels = os.path.join(folder, stem + LABELS_SUFFIX)
-        return [Found(_cut(stem, suffixes), (), root, labels if os.path.exists(labels) else None)]
+        return [Found(without_suffix(stem, suffixes), (), root, labels if os.path.exists(labels) else None)]
     found, passed_over = [], None
     visited = {os.path.realpath(avoid)} - {os.path.realpath(root)} if avoid else set()
     for folder, folders, names in _walk(root, (), visited):
@@ -53,7 +53,7 @@ def list_maps(
                 continue
             own = stem + LABELS_SUFFIX
             beside = own if own in exact else label_files.get(own.lower())
-            found.append(Found(_cut(stem, suffixes), folders, path, beside and inside + beside))
+            found.append(Found(without_suffix(stem, suffixes), folders, path, beside and inside + beside))
     if passed_over and not found:
         raise InputError(
             f"{root}: holds only files that the preset passes over, such as {passed_over}; "
@@ -86,7 +86,7 @@ def _walk(
             yield from _walk(os.path.join(folder, name), (*folders, name), visited)
 
 
-def _cut(stem: str, suffixes: tuple[str, ...]) -> str:
+def without_suffix(stem: str, suffixes: tuple[str, ...]) -> str:
     lower = stem.lower()
     for suffix in suffixes:
         if lower.endswith(suffix) and lower != suffix:

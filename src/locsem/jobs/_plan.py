@@ -10,10 +10,8 @@ import numpy as np
 
 from locsem._errors import InputError, some
 from locsem._files import StrPath, check_path
-from locsem.formats.annotations._coco import Uncovered
-from locsem.formats.maps._checks import pixel_limit
-from locsem.formats.maps._read import MAX_PIXELS
-from locsem.formats.annotations._segments import Item, stamp_of
+from locsem.formats.annotations import Item, Uncovered, stamp_of
+from locsem.formats.maps import MAX_PIXELS, pixel_limit
 from locsem.jobs._image_list import listed_positions, read_list
 from locsem.jobs._listing import Found
 from locsem.jobs._pairing import image_ids, pair_up, without_ending
@@ -28,11 +26,8 @@ from locsem.jobs._tables import (
     table_in_folder,
     with_background,
 )
-from locsem.lexicon._classes import Classes, with_ignored
-from locsem.lexicon._entries import as_ids
-from locsem.lexicon._wordnet import BUNDLED_VERSION, WordNet, load_wordnet
-from locsem.records._settings import Settings
-from locsem.records._setup import Setup, make_setup
+from locsem.lexicon import BUNDLED_VERSION, Classes, WordNet, as_ids, load_wordnet, with_ignored
+from locsem.records import Settings, Setup, make_setup
 
 MISSING = ("error", "miss", "skip")
 # A folder of this name says little without the one above it.

@@ -7,12 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from locsem._errors import InputError
-from locsem.formats.annotations._coco import Annotations, Role, Uncovered, open_annotations
-from locsem.formats.labels._read import read_labels
-from locsem.formats.maps._read import MAX_PIXELS, read_map
-from locsem.formats.annotations._segments import Item, Segments
+from locsem.formats.annotations import Annotations, Item, Role, Segments, Uncovered, open_annotations
+from locsem.formats.labels import read_labels
+from locsem.formats.maps import MAX_PIXELS, read_map
 from locsem.jobs._listing import Found, list_maps
-from locsem.records._segmentation import Segmentation
+from locsem.records import Segmentation
 
 
 class Reading(NamedTuple):

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from locsem._errors import InputError
-from locsem.formats.maps._read import TEXT_SUFFIXES
+from locsem.formats.maps import TEXT_SUFFIXES
 from locsem.jobs._listing import Found
 from locsem.jobs._pairing import loose_name
 from locsem.jobs._sources import MapReader, Source

@@ -6,14 +6,21 @@ from collections.abc import Iterable
 from typing import Any
 
 from locsem._errors import InputError, some
-from locsem.formats.maps._read import VOC_COLOURS
 from locsem.formats.classes import classes_from_categories, read_table
+from locsem.formats.maps import VOC_COLOURS
 from locsem.jobs._listing import CLASSES_FILE
 from locsem.jobs._sources import Source
-from locsem.lexicon._classes import Classes, classes_from_json, classes_to_json, with_ignored
-from locsem.lexicon._labels import meaningful, parse_label
-from locsem.lexicon._presets import PRESETS, Preset
-from locsem.lexicon._wordnet import WordNet
+from locsem.lexicon import (
+    PRESETS,
+    Classes,
+    Preset,
+    WordNet,
+    classes_from_json,
+    classes_to_json,
+    meaningful,
+    parse_label,
+    with_ignored,
+)
 
 
 def given_table(

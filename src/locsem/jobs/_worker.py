@@ -9,15 +9,12 @@ from typing import Any
 
 from locsem._errors import InputError
 from locsem._ext import png_pairs
-from locsem.formats.maps._checks import pixel_limit
-from locsem.formats.maps._read import resize_nearest
-from locsem.formats.annotations._segments import stamp_of
+from locsem.formats.annotations import stamp_of
+from locsem.formats.maps import pixel_limit, resize_nearest
 from locsem.jobs._listing import Found
 from locsem.jobs._plan import Pair, Plan
 from locsem.jobs._sources import MapReader, about_predictions, abstaining, file_stamp, from_segments
-from locsem.records._overlap import Overlap
-from locsem.records._record import Record
-from locsem.records._segmentation import Segmentation
+from locsem.records import Overlap, Record, Segmentation
 
 # Sides within this factor of each other count as alike, and so do two proportions.
 _ALIKE = math.log(1.1)

@@ -4,15 +4,22 @@ from locsem._extras import need
 
 need("sklearn", "learn", "learning from keywords")
 
-from locsem.labelers._experiment import run_experiment  # noqa: E402
-from locsem.labelers.methods._joint import Joint  # noqa: E402
-from locsem.labelers._model import Model  # noqa: E402
-from locsem.labelers.methods._per_word import PerWord  # noqa: E402
-from locsem.labelers.methods._prior import Prior  # noqa: E402
-from locsem.labelers.methods._spwdd import SPWDD  # noqa: E402
-from locsem.labelers._train import train  # noqa: E402
-from locsem.labelers.methods._translation import Correspondence, Dependent  # noqa: E402
-from locsem.analysis._annotation import score_annotations  # noqa: E402
+from locsem.analysis import score_annotations
+from locsem.labelers._album import keywords_of, list_shots
+from locsem.labelers._experiment import run_experiment
+from locsem.labelers._model import (
+    Model,
+    check_model_output,
+)
+from locsem.labelers._train import train
+from locsem.labelers.methods import (
+    SPWDD,
+    Correspondence,
+    Dependent,
+    Joint,
+    PerWord,
+    Prior,
+)
 
 __all__ = [
     "SPWDD",

@@ -12,15 +12,21 @@ from numpy.typing import NDArray
 
 from locsem._errors import InputError, some
 from locsem._files import StrPath
-from locsem.formats.maps._read import read_map
 from locsem.formats.keywords import Keywords, keywords_from_mapping, read_keywords
-from locsem.jobs._listing import Found, list_maps
-from locsem.jobs._pairing import pair_up
+from locsem.formats.maps import read_map
+from locsem.jobs import Found, list_maps, pair_up
 from locsem.labelers._workshop import Workshop
-from locsem.mil._base import check_count
-from locsem.vision._cache import Cache
-from locsem.vision._describe import Described, Recipe, describe, number_regions
-from locsem.vision._photos import BadPhoto, list_photos, resize_map
+from locsem.mil import check_count
+from locsem.vision import (
+    BadPhoto,
+    Cache,
+    Described,
+    Recipe,
+    describe,
+    list_photos,
+    number_regions,
+    resize_map,
+)
 
 Output = TypeVar("Output")
 KeywordSource = StrPath | Mapping[str, Iterable[str]]

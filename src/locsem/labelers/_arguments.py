@@ -9,7 +9,7 @@ import numpy as np
 
 from locsem._errors import InputError
 from locsem._files import check_path
-from locsem.lexicon._classes import Classes
+from locsem.lexicon import Classes
 
 _PATHS = ("photos", "out", "path")
 _PATHS_OR_NONE = ("maps", "backbone", "cache", "data")

@@ -17,11 +17,9 @@ import numpy as np
 
 from locsem._errors import InputError, some
 from locsem._files import StrPath
-from locsem.jobs._listing import Found
-from locsem.jobs._pairing import pair_up
-from locsem.jobs._plan import Files, make_plan
-from locsem.jobs._sources import MapReader
-from locsem.jobs._worker import ids_of
+from locsem.analysis import score_annotations
+from locsem.evaluator import Evaluator
+from locsem.jobs import Files, Found, MapReader, ids_of, make_plan, pair_up
 from locsem.labelers._album import (
     Shot,
     each_described,
@@ -32,23 +30,16 @@ from locsem.labelers._album import (
     with_maps,
 )
 from locsem.labelers._arguments import check_arguments
-from locsem.labelers.methods._base import Labeler, commonest_first, label_regions
-from locsem.labelers.methods._corpus import Singles
 from locsem.labelers._experiment_file import Design, Run, read_design
 from locsem.labelers._labeling import Labeling
-from locsem.labelers.methods._registry import make_labeler
 from locsem.labelers._outcome import Figure, Outcome, Row, Sample
 from locsem.labelers._train import bags_of, fit_key
 from locsem.labelers._word_classes import word_classes
 from locsem.labelers._workshop import Checkpoints, Progress, Workshop, silent
-from locsem.analysis._annotation import score_annotations
-from locsem.evaluator import Evaluator
-from locsem.records._segmentation import Segmentation
-from locsem.measures._breakdown import Range
-from locsem.records._setup import make_setup
-from locsem.vision._cache import Cache, hash_arrays
-from locsem.vision._describe import OWN_MAPS, Described, Recipe, hash_pixels
-from locsem.vision._photos import BadPhoto
+from locsem.labelers.methods import Labeler, Singles, commonest_first, label_regions, make_labeler
+from locsem.measures import Range
+from locsem.records import Segmentation, make_setup
+from locsem.vision import OWN_MAPS, BadPhoto, Cache, Described, Recipe, hash_arrays, hash_pixels
 
 Scores = dict[str, tuple[float, float]]  # each measure's score, and the best possible
 

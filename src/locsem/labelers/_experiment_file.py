@@ -8,13 +8,12 @@ from typing import Any, NamedTuple
 
 from locsem._errors import InputError
 from locsem._files import StrPath, read_text
-from locsem.labelers.methods._registry import blank_labeler, make_labeler
-from locsem.labelers.methods._per_word import CLASSIFIERS, VARIANTS, check_variant
 from locsem.labelers._train import choose_recipe
-from locsem.lexicon._presets import find_preset
-from locsem.mil._base import check_count
-from locsem.records._settings import PAPER, Settings
-from locsem.vision._describe import Recipe
+from locsem.labelers.methods import CLASSIFIERS, VARIANTS, blank_labeler, check_variant, make_labeler
+from locsem.lexicon import find_preset
+from locsem.mil import check_count
+from locsem.records import PAPER, Settings
+from locsem.vision import Recipe
 
 _SPLITS = ("train", "val", "test")
 _MOST_SEEDS = 1000

@@ -4,11 +4,9 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from locsem.jobs._listing import Found
-from locsem.jobs._sources import MapReader, Source
-from locsem.jobs._worker import ids_of
+from locsem.jobs import Found, MapReader, Source, ids_of
 from locsem.labelers._album import Shot, full_size_regions
-from locsem.vision._describe import Described
+from locsem.vision import Described
 
 
 class Labeling:

@@ -13,8 +13,6 @@ from locsem._errors import InputError
 from locsem._files import StrPath
 from locsem.labelers._album import list_shots, with_maps
 from locsem.labelers._arguments import check_arguments
-from locsem.labelers.methods._base import Labeler, commonest_first
-from locsem.labelers.methods._registry import blank_labeler
 from locsem.labelers._model_checks import (
     array_names,
     check_arrays,
@@ -24,10 +22,9 @@ from locsem.labelers._model_checks import (
 )
 from locsem.labelers._predictions import write_predictions
 from locsem.labelers._workshop import Progress, Workshop, silent
-from locsem.lexicon._classes import Classes, classes_from_json, classes_to_json
-from locsem.vision._backbones import find_backbone, remember_backbone, without_path
-from locsem.vision._cache import Cache
-from locsem.vision._describe import OWN_MAPS, Recipe
+from locsem.labelers.methods import Labeler, blank_labeler, commonest_first
+from locsem.lexicon import Classes, classes_from_json, classes_to_json
+from locsem.vision import OWN_MAPS, Cache, Recipe, find_backbone, remember_backbone, without_path
 
 FORMAT_VERSION = 1
 _KIND = "model"

@@ -6,13 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from locsem.labelers.methods._base import Labeler
-from locsem.labelers.methods._per_word import CLASSIFIERS
-from locsem.lexicon._classes import Classes
-from locsem.lexicon._labels import spelling_of
-from locsem.vision._cache import Arrays
-from locsem.vision._describe import FEATURE_KINDS, OWN_MAPS, Recipe
-from locsem.vision._regions import REGION_METHODS
+from locsem.labelers.methods import CLASSIFIERS, Labeler
+from locsem.lexicon import Classes, spelling_of
+from locsem.vision import FEATURE_KINDS, OWN_MAPS, REGION_METHODS, Arrays, Recipe
 
 _PAPER_FEATURES = 80
 

@@ -6,9 +6,8 @@ from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any
 
 from locsem._version import __version__
+from locsem.analysis import Result, without_nan
 from locsem.labelers._labeling import Labeling
-from locsem.analysis._export import without_nan
-from locsem.analysis._result import Result
 
 Sample = tuple[Result, Labeling]
 

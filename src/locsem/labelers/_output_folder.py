@@ -10,15 +10,14 @@ from tempfile import TemporaryDirectory
 
 from locsem._errors import InputError, some
 from locsem._files import make_folder, read_text, write_text
-from locsem.formats.labels._read import LABELS_SUFFIX
-from locsem.formats.maps._read import MAP_SUFFIXES, TEXT_SUFFIXES, read_map
-from locsem.jobs._listing import CLASSES_FILE
+from locsem.formats.classes import write_classes
+from locsem.formats.labels import LABELS_SUFFIX
+from locsem.formats.maps import MAP_SUFFIXES, TEXT_SUFFIXES, read_map
+from locsem.jobs import CLASSES_FILE
 from locsem.labelers._album import Shot
 from locsem.labelers._word_classes import word_classes
-from locsem.lexicon._classes import Classes
-from locsem.lexicon._tables import write_classes
-from locsem.vision._cache import hash_file
-from locsem.vision._photos import PHONE_SUFFIXES, PHOTO_SUFFIXES
+from locsem.lexicon import Classes
+from locsem.vision import PHONE_SUFFIXES, PHOTO_SUFFIXES, hash_file
 
 WORDS_FILE = "words.json"
 DIGESTS_FILE = ".predicted.json"

@@ -10,18 +10,15 @@ from pathlib import Path
 
 from locsem._errors import InputError
 from locsem._files import StrPath, make_folder, replacing, write_text
-from locsem.formats.maps._read import write_map
 from locsem.formats.classes import write_classes
-from locsem.jobs._listing import CLASSES_FILE
+from locsem.formats.maps import write_map
+from locsem.jobs import CLASSES_FILE
 from locsem.labelers._album import Shot, each_described, full_size_regions
-from locsem.labelers.methods._base import Labeler, label_regions
 from locsem.labelers._output_folder import WORDS_FILE, OutputFolder, files_of, rankings_text
 from locsem.labelers._workshop import Workshop
-from locsem.lexicon._classes import Classes
-from locsem.vision._cache import Cache
-from locsem.vision._describe import Described, Recipe
-from locsem.vision._overlay import draw_overlay
-from locsem.vision._photos import read_photo
+from locsem.labelers.methods import Labeler, label_regions
+from locsem.lexicon import Classes
+from locsem.vision import Cache, Described, Recipe, draw_overlay, read_photo
 
 _DRAFTS = ".unfinished"
 

@@ -8,20 +8,16 @@ from typing import Any
 from locsem._errors import InputError
 from locsem._files import StrPath
 from locsem._version import __version__
-from locsem.jobs._tables import given_table
+from locsem.jobs import given_table
 from locsem.labelers._album import KeywordSource, Shot, each_described, list_shots, training_words, with_maps
 from locsem.labelers._arguments import check_arguments
-from locsem.labelers.methods._base import Labeler
-from locsem.labelers.methods._corpus import Singles
-from locsem.labelers.methods._registry import DEFAULT_METHOD, default_regions, make_labeler
 from locsem.labelers._model import Model
 from locsem.labelers._word_classes import word_classes
 from locsem.labelers._workshop import Checkpoints, Progress, Workshop, silent
-from locsem.lexicon._wordnet import BUNDLED_VERSION, load_wordnet
-from locsem.mil._base import check_count
-from locsem.vision._backbones import remember_backbone
-from locsem.vision._cache import Cache, hash_arrays, hash_json
-from locsem.vision._describe import OWN_MAPS, Described, Recipe
+from locsem.labelers.methods import DEFAULT_METHOD, Labeler, Singles, default_regions, make_labeler
+from locsem.lexicon import BUNDLED_VERSION, load_wordnet
+from locsem.mil import check_count
+from locsem.vision import OWN_MAPS, Cache, Described, Recipe, hash_arrays, hash_json, remember_backbone
 
 
 def train(

@@ -3,10 +3,7 @@
 from collections.abc import Iterable
 
 from locsem._errors import InputError
-from locsem.lexicon._classes import Classes
-from locsem.lexicon._entries import make_entry
-from locsem.lexicon._labels import spelling_of
-from locsem.lexicon._wordnet import BUNDLED_VERSION, load_wordnet
+from locsem.lexicon import BUNDLED_VERSION, Classes, load_wordnet, make_entry, spelling_of
 
 
 def word_classes(word_sets: Iterable[Iterable[str]], senses: Classes | None) -> Classes:

@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 import numpy as np
 
 from locsem._threads import map_in_threads
-from locsem.mil._blas import one_blas_thread
-from locsem.vision._cache import Arrays, Cache
+from locsem.mil import one_blas_thread
+from locsem.vision import Arrays, Cache
 
 Item = TypeVar("Item")
 Output = TypeVar("Output")
@@ -61,7 +61,7 @@ class Workshop:
         if self.scheduler is None:
             results = map_in_threads(function, items, self.jobs)
         else:
-            from locsem.jobs._cluster import map_on_cluster
+            from locsem.jobs import map_on_cluster
 
             results = map_on_cluster(function, items, self.scheduler)
         with self.progress(description) as report, one_blas_thread(), closing(results):

@@ -1,1 +1,18 @@
 """One file for each measure, and what several share."""
+
+# The measures, in the order in which they are shown. Importing one is all that lists it.
+from locsem.measures._frequency import Frequency
+from locsem.measures._range import Range
+from locsem.measures._miou import MeanIoU
+from locsem.measures._open_miou import OpenMeanIoU
+from locsem.measures._pq import PanopticQuality, Quality
+
+# What other packages use.
+from locsem.measures._measure import MEASURES, Figure, Measure, missing_measures
+from locsem.measures._breakdown import Row, Subset, by_concept, by_word, rows_of, score_subset
+from locsem.measures._checks import check_against_tables, check_early
+from locsem.measures._evaluation import Evaluation
+from locsem.measures._guesses import EARNS_NOTHING, Guess, OUTSIDE, label_guesses, refuse, word_guesses
+from locsem.measures._matrices import Matrix, curve, region_matrix, word_matrix
+from locsem.measures._numbering import check_numbering
+from locsem.measures._verdicts import VERDICTS, verdict_shares, verdicts_of

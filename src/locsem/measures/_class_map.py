@@ -5,24 +5,23 @@ from collections.abc import Iterator
 import numpy as np
 
 from locsem._errors import InputError
-from locsem.lexicon._labels import spelling_of
-from locsem.records._vocabulary import ABSTAINED, Catalogue
-from locsem.measures._senses import Meanings
-from locsem.records._settings import Reference, Settings
+from locsem.lexicon import spelling_of
+from locsem.measures._senses import WordSenses
 from locsem.measures._truth_classes import TruthClasses, as_key
+from locsem.records import ABSTAINED, Reference, Settings, Vocabulary
 
 
 class ClassMap:
     """`of_word` has `len(classes)` for a word with no class. `reasons` says what decided."""
 
-    def __init__(self, meanings: Meanings, settings: Settings) -> None:
-        catalogue = meanings.dataset.catalogue
+    def __init__(self, meanings: WordSenses, settings: Settings) -> None:
+        vocabulary = meanings.dataset.vocabulary
         self._meanings = meanings
-        self.classes = classes = TruthClasses(catalogue, meanings.labels)
-        given = overrides(catalogue, classes, settings)
-        self.of_word = np.full(len(catalogue.words), len(classes))
-        self.reasons = ["none"] * len(catalogue.words)
-        for word in range(ABSTAINED + 1, len(catalogue.words)):
+        self.classes = classes = TruthClasses(vocabulary, meanings.labels)
+        given = overrides(vocabulary, classes, settings)
+        self.of_word = np.full(len(vocabulary.words), len(classes))
+        self.reasons = ["none"] * len(vocabulary.words)
+        for word in range(ABSTAINED + 1, len(vocabulary.words)):
             if word in given:
                 self.of_word[word], self.reasons[word] = given[word], "given"
                 continue
@@ -35,7 +34,7 @@ class ClassMap:
 
     def _candidates(self, number: int) -> Iterator[tuple[str, set[int]]]:
         meanings, classes = self._meanings, self.classes
-        word, stated = meanings.dataset.catalogue.words[number], meanings.stated[number]
+        word, stated = meanings.dataset.vocabulary.words[number], meanings.stated[number]
         if word.entry is not None:
             yield "id", {int(classes.of_entry[word.entry])}
         # Two tables may both have several classes of one concept, which only their names tell apart.
@@ -48,19 +47,19 @@ class ClassMap:
         yield "ancestor", {c for concept in above for c in classes.by_concept[concept]}
 
 
-def overrides(catalogue: Catalogue, classes: TruthClasses, settings: Settings) -> dict[int, int]:
+def overrides(vocabulary: Vocabulary, classes: TruthClasses, settings: Settings) -> dict[int, int]:
     """The user's own choices: a class for each word."""
     if not settings.class_map:
         return {}
     named: dict[str | None, list[int]] = {}
     spelled: dict[str | None, list[int]] = {}
-    for number, word in enumerate(catalogue.words[1:], 1):
+    for number, word in enumerate(vocabulary.words[1:], 1):
         named.setdefault(spelling_of(word.title), []).append(number)
         spelled.setdefault(word.label.spelling, []).append(number)
 
     def words_of(reference: Reference) -> list[int]:
         spelling = spelling_of(reference) if isinstance(reference, str) else None
-        by_id = catalogue.word_numbers.get(None, {}).get(as_key(reference))
+        by_id = vocabulary.word_numbers.get(None, {}).get(as_key(reference))
         return named.get(spelling) or spelled.get(spelling) or ([] if by_id is None else [by_id])
 
     found: dict[int, int] = {}
@@ -68,11 +67,13 @@ def overrides(catalogue: Catalogue, classes: TruthClasses, settings: Settings) -
         chosen = len(classes) if target is None else classes.find(target, "class_map")
         words = words_of(reference)
         # With a table per image, a word may just not have come up.
-        if not words and list(catalogue.sayings) == [None]:
+        if not words and list(vocabulary.word_weights) == [None]:
             raise InputError(
                 f"class_map: the predicted table has no word {reference!r}; give a word or its id"
             )
         for number in words:
             if found.setdefault(number, chosen) != chosen:
-                raise InputError(f"class_map: {catalogue.words[number].title!r} has two classes; give it one")
+                raise InputError(
+                    f"class_map: {vocabulary.words[number].title!r} has two classes; give it one"
+                )
     return found

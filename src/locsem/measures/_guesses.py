@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from locsem._errors import InputError, some
-from locsem.lexicon._labels import Kind, Label
-from locsem.records._vocabulary import Catalogue
+from locsem.lexicon import Kind, Label
 from locsem.measures._weighting import Weighting
+from locsem.records import Vocabulary
 
 ASSUMED, OUTSIDE, EARNS_NOTHING, NO_KNOWN_SENSE = (
     "sense assumed",
@@ -25,10 +25,10 @@ class Guess:
     fix: str
 
 
-def label_guesses(catalogue: Catalogue) -> Iterator[Guess]:
+def label_guesses(vocabulary: Vocabulary) -> Iterator[Guess]:
     """Those that the tables alone decide, and that `strict` refuses."""
     labels: dict[str, tuple[str, Label]] = {}
-    for entry in catalogue.entries:
+    for entry in vocabulary.entries:
         for text, label in zip(entry.written, entry.labels, strict=True):
             labels.setdefault(label.spelling, (text, label))
     for text, label in labels.values():
@@ -41,32 +41,32 @@ def label_guesses(catalogue: Catalogue) -> Iterator[Guess]:
                 "keep it as the class's name, and give a WordNet noun as its label",
             )
         elif len(label.candidates) > 1:
-            concept = catalogue.wordnet.name(label.candidates[0])
+            concept = vocabulary.wordnet.name(label.candidates[0])
             fix = f"write {concept}, or another of its {len(label.candidates)} senses"
             yield Guess(ASSUMED, "truth", text, concept, fix)
-    for word in catalogue.words:
-        if word.label.kind is Kind.OUTSIDE and not catalogue.entries_meant(word):
+    for word in vocabulary.words:
+        if word.label.kind is Kind.OUTSIDE and not vocabulary.entries_meant(word):
             yield Guess(
                 OUTSIDE, "prediction", word.title, None, "write a WordNet noun, or the name of a truth class"
             )
 
 
 def word_guesses(weighting: Weighting) -> Iterator[Guess]:
-    catalogue, meanings = weighting.dataset.catalogue, weighting.meanings
-    for number, word in enumerate(catalogue.words):
-        if meanings.stated[number] == ():
+    vocabulary, senses = weighting.dataset.vocabulary, weighting.senses
+    for number, word in enumerate(vocabulary.words):
+        if senses.stated[number] == ():
             continue
         if not (weighting.word_senses[number] or weighting.labels_above[number]):
             fix = "none of its senses is in the truth or above it; if one was meant, write that"
             yield Guess(EARNS_NOTHING, "prediction", word.title, None, fix)
-        if meanings.known_senses[number] is None and meanings.stated[number] is None:
+        if senses.known_senses[number] is None and senses.stated[number] is None:
             fix = f"write one of its {len(word.label.candidates)} senses, such as "
             yield Guess(
                 NO_KNOWN_SENSE,
                 "prediction",
                 word.title,
                 None,
-                fix + catalogue.wordnet.name(word.label.candidates[0]),
+                fix + vocabulary.wordnet.name(word.label.candidates[0]),
             )
 
 

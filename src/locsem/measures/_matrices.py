@@ -9,35 +9,36 @@ from typing import Any
 import numpy as np
 
 from locsem._errors import InputError
-from locsem.lexicon._entries import as_number
-from locsem.records._arrays import Floats, expand
-from locsem.measures._region_scores import Earnings, find_stakes, join_predicted
-from locsem.records._record import ImageId, image_order
-from locsem.records._word_weights import confidences
-from locsem.measures._breakdown import coverage, summed
+from locsem.lexicon import as_number
+from locsem.measures._frequency import frequency_of
+from locsem.measures._range import range_of
+from locsem.measures._region_scores import RegionScores, join_predicted, label_amounts
 from locsem.measures._weighting import Weighting
+from locsem.records import Floats, ImageId, confidences, expand, image_order
 
 _CURVE_POINTS = 20
 
 
 @dataclass(frozen=True, eq=False)
 class Matrix:
+    """An array of `values`, with the names of its `rows` and `columns`."""
+
     rows: list[Any]
     columns: list[Any]
     values: np.ndarray
 
 
-def word_scores(weighting: Weighting, measure: str) -> Matrix:
-    catalogue, present = weighting.dataset.catalogue, weighting.label_mass > 0
+def word_matrix(weighting: Weighting, measure: str) -> Matrix:
+    vocabulary, present = weighting.dataset.vocabulary, weighting.label_mass > 0
     kept = present[weighting.link_label]
-    values = np.zeros((len(catalogue.words), present.sum()))
+    values = np.zeros((len(vocabulary.words), present.sum()))
     columns = (np.cumsum(present) - 1)[weighting.link_label[kept]]
     values[weighting.links.values[kept], columns] = _link_scores(weighting, measure)[kept]
-    labels = catalogue.concept_names(weighting.labels.concepts[present].tolist())
-    return Matrix([word.title for word in catalogue.words[1:]], labels, values[1:])
+    labels = vocabulary.concept_names(weighting.labels.concepts[present].tolist())
+    return Matrix([word.title for word in vocabulary.words[1:]], labels, values[1:])
 
 
-def region_scores(weighting: Weighting, image_id: ImageId, measure: str) -> Matrix:
+def region_matrix(weighting: Weighting, image_id: ImageId, measure: str) -> Matrix:
     dataset, scores = weighting.dataset, _link_scores(weighting, measure)
     position = bisect_left(dataset.image_ids, image_order(image_id), key=image_order)
     if dataset.image_ids[position : position + 1] != [image_id]:
@@ -45,7 +46,7 @@ def region_scores(weighting: Weighting, image_id: ImageId, measure: str) -> Matr
     block = dataset.block(position, position + 1, pieces=weighting.settings.regions == "components")
     regions = weighting.regions(block)
     joined = join_predicted(weighting, block)[0]
-    stakes = find_stakes(weighting, regions, joined)
+    amounts = label_amounts(weighting, regions, joined)
 
     ids = list(chain.from_iterable(block.prediction.ids))
     members: dict[int, list[int]] = {}
@@ -53,11 +54,11 @@ def region_scores(weighting: Weighting, image_id: ImageId, measure: str) -> Matr
         members.setdefault(int(joined[region]), []).append(ids[block.prediction.place[region]])
     row_of = np.zeros(len(joined), np.int64)
     row_of[list(members)] = np.arange(len(members))
-    values = np.zeros((len(members), len(dataset.catalogue.words)))
-    stake, link = expand(weighting.links, stakes.label)
-    rows = row_of[joined[stakes.region[stake]]]
-    np.add.at(values, (rows, weighting.links.values[link]), stakes.amount[stake] * scores[link])
-    words = [word.title for word in dataset.catalogue.words[1:]]
+    values = np.zeros((len(members), len(dataset.vocabulary.words)))
+    row, link = expand(weighting.links, amounts.label)
+    rows = row_of[joined[amounts.region[row]]]
+    np.add.at(values, (rows, weighting.links.values[link]), amounts.amount[row] * scores[link])
+    words = [word.title for word in dataset.vocabulary.words[1:]]
     return Matrix([tuple(found) for found in members.values()], words, values[:, 1:])
 
 
@@ -71,7 +72,7 @@ def curve(weighting: Weighting, thresholds: Iterable[float] | None) -> list[dict
     if thresholds is not None and (isinstance(thresholds, str) or not isinstance(thresholds, Iterable)):
         raise InputError(f"thresholds is {thresholds!r:.80}; give a list of confidences, or leave it out")
     dataset = weighting.dataset
-    known = np.concatenate([confidences(block.prediction, dataset.catalogue) for block in dataset.blocks()])
+    known = np.concatenate([confidences(block.prediction, dataset.vocabulary) for block in dataset.blocks()])
     known = known[~np.isnan(known)]
     if not len(known):
         raise InputError(
@@ -84,12 +85,13 @@ def curve(weighting: Weighting, thresholds: Iterable[float] | None) -> list[dict
             thresholds = np.unique(np.quantile(known, shares, method="lower"))
     points = []
     for threshold in [as_number(value, "a threshold") for value in thresholds]:
-        raised = Weighting(weighting.meanings, threshold)
-        frequency, range_ = summed(Earnings(raised))
+        raised = Weighting(weighting.senses, threshold)
+        earned = RegionScores(raised)
+        frequency, range_ = frequency_of(earned), range_of(earned)
         points.append(
             {
                 "threshold": threshold,
-                "coverage": coverage(raised),
+                "coverage": raised.coverage,
                 "frequency": frequency.score,
                 "range": range_.score,
                 "range_share": range_.share,

@@ -7,12 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from locsem._errors import InputError, some
-from locsem.lexicon._classes import VOID_IDS, Classes
-from locsem.lexicon._siblings import fitting, siblings
-from locsem.records._arrays import Flags, Floats, Ints, group_pairs, totals
+from locsem.lexicon import VOID_IDS, Classes, fitting, siblings
 from locsem.measures._class_map import ClassMap
-from locsem.records._dataset import Dataset, joined_cells
-from locsem.records._record import Record
+from locsem.records import Dataset, Flags, Floats, Ints, Record, group_pairs, joined_cells, totals
 
 _SAMPLED_IMAGES, _SAMPLED_CELLS = 200, 20_000
 _PLAIN = math.log(1e6)  # the odds against chance at which an agreement is believed
@@ -48,7 +45,7 @@ class _Numbering(NamedTuple):
 
 
 def check_numbering(dataset: Dataset, class_map: ClassMap) -> None:
-    if dataset.setup.classes is None or not dataset.catalogue.has_one_table:
+    if dataset.setup.classes is None or not dataset.vocabulary.has_one_table:
         return
     run = _Run(dataset, dataset.setup.classes, class_map)
     if fault := run.better_agreement() or run.ignored_classes() or run.class_at_zero():
@@ -63,12 +60,12 @@ class _Run:
         self._tables = table, dataset.setup.predicted_table or table
         self._sample = _sample(dataset.records)
         self._class_count = len(class_map.classes)
-        catalogue = dataset.catalogue
+        vocabulary = dataset.vocabulary
         self._classes = [
             {key: found[number] for key, number in numbers.items() if found[number] < self._class_count}
             for numbers, found in (
-                (catalogue.entry_numbers[None], class_map.classes.of_entry.tolist()),
-                (catalogue.word_numbers.get(None, {}), class_map.of_word.tolist()),
+                (vocabulary.entry_numbers[None], class_map.classes.of_entry.tolist()),
+                (vocabulary.word_numbers.get(None, {}), class_map.of_word.tolist()),
             )
         ]
         self._now = [self._read(side, keys) for side, keys in enumerate(self._sample.keys)]

@@ -2,20 +2,25 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from locsem._errors import InputError
-from locsem.lexicon._wordnet import Ragged, WordNet
-from locsem.records._arrays import Floats, Ints, expand, find_in_rows, ratio, totals
-from locsem.measures._miou import Confusion
+from locsem.lexicon import Ragged, WordNet
+from locsem.measures._evaluation import Evaluation
+from locsem.measures._measure import Figure, Measure
 from locsem.measures._truth_classes import TruthClasses
+from locsem.records import Floats, Ints, expand, find_in_rows, mean_of_known, ratio, totals
 
 _PAIRS_AT_ONCE = 1 << 16
 
 
 @dataclass(frozen=True)
 class OpenMeanIoU:
+    """mIoU in which a confused pixel adds the classes' similarity to TP, and the rest to FN and FP."""
+
     score: float = math.nan
     reason: str | None = None
 
@@ -28,18 +33,32 @@ def check_similarity(similarity: Floats | None, classes: TruthClasses) -> None:
         )
 
 
-def open_iou(
-    confusion: Confusion, classes: TruthClasses, wordnet: WordNet, similarity: Floats | None
-) -> Floats:
-    truth, predicted, pixels, count = confusion
-    alike = (truth == predicted).astype(np.float64)
-    confused = (truth != predicted) & (predicted != count)
-    if similarity is None:
-        alike[confused] = _path_similarity(truth[confused], predicted[confused], classes, wordnet)
-    else:
-        alike[confused] = similarity[truth[confused], predicted[confused]]
-    false = totals(predicted, pixels * (1 - alike), count + 1)[:-1]
-    return ratio(totals(truth, pixels * alike, count), totals(truth, pixels, count) + false, math.nan)
+class OpenMeanIoUMeasure(Measure):
+    name, title, value_type = "open_miou", "Open mIoU", OpenMeanIoU
+    meaning = "mIoU in which a confused pixel is right as far as the two classes are alike in WordNet."
+    figures = (Figure("score", "Open mIoU", "open_miou"),)
+    class_titles = {"open_iou": "open IoU"}
+
+    def compute(self) -> OpenMeanIoU:
+        return OpenMeanIoU(mean_of_known(self._iou[self.run.averaged]))
+
+    def class_columns(self) -> dict[str, Any]:
+        return {"open_iou": self._iou}
+
+    @cached_property
+    def _iou(self) -> Floats:
+        truth, predicted, pixels, count = self.run.confusion
+        alike = (truth == predicted).astype(np.float64)
+        confused = (truth != predicted) & (predicted != count)
+        alike[confused] = similarity(self.run, truth[confused], predicted[confused])
+        false = totals(predicted, pixels * (1 - alike), count + 1)[:-1]
+        return ratio(totals(truth, pixels * alike, count), totals(truth, pixels, count) + false, math.nan)
+
+
+def similarity(run: Evaluation, truth: Ints, predicted: Ints) -> Floats:
+    if run.settings.similarity is not None:
+        return run.settings.similarity[truth, predicted]
+    return _path_similarity(truth, predicted, run.class_map.classes, run.dataset.setup.wordnet)
 
 
 def _path_similarity(first: Ints, second: Ints, classes: TruthClasses, wordnet: WordNet) -> Floats:

@@ -3,17 +3,32 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from locsem.records._arrays import Flags, Floats, Ints, group_pairs, mean_of_known, ratio, starts_of, totals
 from locsem.measures._class_map import ClassMap
-from locsem.records._dataset import Dataset, Side
+from locsem.measures._measure import Figure, Measure
+from locsem.measures._sums import ClassSums
+from locsem.records import (
+    Dataset,
+    Flags,
+    Floats,
+    Ints,
+    Side,
+    group_pairs,
+    mean_of_known,
+    ratio,
+    starts_of,
+    totals,
+)
 
 
 @dataclass(frozen=True)
 class Quality:
+    """PQ as `score`, with its factors `sq` and `rq`: means over `classes` classes."""
+
     score: float = math.nan
     sq: float = math.nan
     rq: float = math.nan
@@ -22,6 +37,8 @@ class Quality:
 
 @dataclass(frozen=True)
 class PanopticQuality(Quality):
+    """The quality over all classes, and over the `things` and the `stuff` alone."""
+
     things: Quality = Quality()
     stuff: Quality = Quality()
     reason: str | None = None
@@ -36,12 +53,16 @@ class Matches(NamedTuple):
     false: Floats
 
     @property
+    def segments(self) -> Floats:
+        return self.matched + (self.missed + self.false) / 2
+
+    @property
     def pq(self) -> Floats:
-        return ratio(self.iou, self.matched + (self.missed + self.false) / 2, math.nan)
+        return ratio(self.iou, self.segments, math.nan)
 
     @property
     def rq(self) -> Floats:
-        return ratio(self.matched, self.matched + (self.missed + self.false) / 2, math.nan)
+        return ratio(self.matched, self.segments, math.nan)
 
     @property
     def sq(self) -> Floats:
@@ -89,29 +110,46 @@ def _crowds(side: Side) -> Flags:
     return crowd
 
 
-def has_instances(dataset: Dataset) -> bool:
-    """Whether the truth's ids are segments. In a class map they are classes, and PQ is not that of papers."""
-    return any(
-        legend.table is not None
-        or legend.crowd
-        or any(key not in (own, None) for key, own in zip(legend.keys or (), ids, strict=False))
-        for legend, ids in ((record.truth, record.overlap.truth_ids) for record in dataset.records)
+class PanopticQualityMeasure(Measure):
+    name, title, value_type, for_segments = "pq", "PQ", PanopticQuality, True
+    meaning = "Panoptic quality: how many whole segments were found, and how closely they fit."
+    figures = (
+        Figure("score", "PQ", "pq", has_interval=True),
+        Figure("sq", "SQ", "sq"),
+        Figure("rq", "RQ", "rq"),
+        Figure("things.score", "things", "pq_things"),
+        Figure("stuff.score", "stuff", "pq_stuff"),
     )
+    class_titles = {"pq": "PQ"}
 
+    def compute(self) -> PanopticQuality:
+        included, things = self.run.included, self.run.class_map.classes.things
+        parts = (
+            () if things is None else (Quality(*self._over(included & kind)) for kind in (things, ~things))
+        )
+        return PanopticQuality(*self._over(included), *parts)  # type: ignore[arg-type]
 
-def pooled_matches(dataset: Dataset, class_map: ClassMap) -> Matches:
-    sums = np.zeros((len(Matches._fields), len(class_map.classes)))
-    for _, classes, matches in image_matches(dataset, class_map):
-        sums += [totals(classes, column, len(class_map.classes)) for column in matches]
-    return Matches(*sums)
+    def class_columns(self) -> dict[str, Any]:
+        found = self._matches
+        counts = {"tp": found.matched, "fp": found.false, "fn": found.missed}
+        whole = {name: column.astype(np.int64) for name, column in counts.items()}
+        return {"pq": found.pq, "sq": found.sq, "rq": found.rq, **whole}
 
+    def sums(self) -> ClassSums:
+        run = self.run
+        matched = image_matches(run.dataset, run.class_map)
+        parts = ((images, classes, m.iou, m.segments, m.matched + m.missed) for images, classes, m in matched)
+        return ClassSums("pq", parts, len(run.dataset), run.included, "either")
 
-def panoptic_quality(matches: Matches, included: Flags, things: Flags | None) -> PanopticQuality:
-    def over(chosen: Flags) -> tuple[float, float, float, int]:
-        pq, sq, rq = (mean_of_known(values[chosen]) for values in (matches.pq, matches.sq, matches.rq))
-        return pq, sq, rq, int(np.count_nonzero(~np.isnan(matches.pq[chosen])))
+    @cached_property
+    def _matches(self) -> Matches:
+        count = len(self.run.class_map.classes)
+        sums = np.zeros((len(Matches._fields), count))
+        for _, classes, matches in image_matches(self.run.dataset, self.run.class_map):
+            sums += [totals(classes, column, count) for column in matches]
+        return Matches(*sums)
 
-    everything = over(included)
-    if things is None:
-        return PanopticQuality(*everything)
-    return PanopticQuality(*everything, Quality(*over(included & things)), Quality(*over(included & ~things)))
+    def _over(self, chosen: Flags) -> tuple[float, float, float, int]:
+        found = self._matches
+        pq, sq, rq = (mean_of_known(values[chosen]) for values in (found.pq, found.sq, found.rq))
+        return pq, sq, rq, int(np.count_nonzero(found.segments[chosen]))

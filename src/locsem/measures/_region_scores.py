@@ -1,19 +1,18 @@
 """The second pass over a data set: what each region's word earns, and what the best word would."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from locsem._ext import weighting as kernels
-from locsem.lexicon._wordnet import Ragged
-from locsem.records._arrays import Flags, Floats, Ints, expand, group_pairs, starts_of, totals
-from locsem.records._dataset import Block
+from locsem.lexicon import Ragged
 from locsem.measures._regions import Regions
-from locsem.records._word_weights import weighted_words
 from locsem.measures._weighting import Weighting
+from locsem.records import Block, Flags, Floats, Ints, expand, group_pairs, starts_of, totals, weighted_words
 
 
-class Stakes(NamedTuple):
+class LabelAmounts(NamedTuple):
     """What a word with a score of 1 for the label would earn in the predicted region."""
 
     region: Ints
@@ -44,7 +43,7 @@ def join_predicted(weighting: Weighting, block: Block) -> tuple[Ints, Ints]:
     return np.arange(len(side.image)), side.image
 
 
-def find_stakes(weighting: Weighting, regions: Regions, joined: Ints) -> Stakes:
+def label_amounts(weighting: Weighting, regions: Regions, joined: Ints) -> LabelAmounts:
     truth, pixels = regions.cell_truth, regions.cell_pixels
     predicted = joined[regions.cell_prediction]
     pairs = group_pairs(truth, predicted)[2]
@@ -52,21 +51,22 @@ def find_stakes(weighting: Weighting, regions: Regions, joined: Ints) -> Stakes:
     amount = regions.mass[truth] * (pixels / regions.size[truth]) * purity
     labels, entry = weighting.labels, regions.entry[truth]
     cell, places = expand(labels.of_entry, entry)
-    return Stakes(
+    return LabelAmounts(
         regions.cell_prediction[cell],
         labels.of_entry.values[places],
         amount[cell] / labels.count[entry[cell]],
     )
 
 
-class Earnings:
+class RegionScores:
     """With `only`, just those labels earn."""
 
     def __init__(self, weighting: Weighting, only: Flags | None = None) -> None:
         self.weighting, self.only = weighting, only
-        dataset = weighting.dataset
+        dataset, mass = weighting.dataset, weighting.label_mass
+        self.weight = 1.0 if only is None else math.fsum(mass[only]) / math.fsum(mass)
         self.best_frequency, self.best_range = np.zeros((2, len(dataset)))
-        self.word_pixels = np.zeros(len(dataset.catalogue.words))
+        self.word_pixels = np.zeros(len(dataset.vocabulary.words))
         parts = map(self._second_pass, weighting.blocks())
         self.terms = terms = Earned(*map(np.concatenate, zip(*parts, strict=True)))
         self.frequency = totals(
@@ -75,30 +75,36 @@ class Earnings:
         self.range = totals(terms.image, terms.amount * weighting.range_scores[terms.link], len(dataset))
         self.link_amount = totals(terms.link, terms.amount, len(weighting.range_scores))
 
+    def means(self, earned: Floats, best: Floats) -> tuple[float, float, float]:
+        """The score, the best score and their ratio. Those of some labels are scaled up by their weight."""
+        divisor = math.fsum(self.weighting.divisor) * self.weight
+        score, most = (math.fsum(values) / (divisor or math.nan) for values in (earned, best))
+        return score, most, score / most if most else 0.0
+
     def _second_pass(self, block: Block) -> Earned:
-        weighting, side, vocabulary = self.weighting, block.prediction, len(self.word_pixels)
+        weighting, side, words = self.weighting, block.prediction, len(self.word_pixels)
         regions = weighting.regions(block)
         joined, joined_image = join_predicted(weighting, block)
-        stakes = find_stakes(weighting, regions, joined)
+        amounts = label_amounts(weighting, regions, joined)
         if self.only is not None:
-            stakes = stakes._replace(amount=stakes.amount * self.only[stakes.label])
+            amounts = amounts._replace(amount=amounts.amount * self.only[amounts.label])
 
-        rows = stakes.by(joined, len(joined_image))
+        rows = amounts.by(joined, len(joined_image))
         for best, scores in (
             (self.best_frequency, weighting.frequency_scores),
             (self.best_range, weighting.range_scores),
         ):
-            found = kernels.best_scores(*rows, *weighting.links, scores, vocabulary)
+            found = kernels.best_scores(*rows, *weighting.links, scores, words)
             best[block.first : block.first + block.images] = totals(joined_image, found, block.images)
 
         count = len(side.number)
         if weighting.settings.combine == "expected":
-            said, shares = weighted_words(side, weighting.dataset.catalogue)
+            said, shares = weighted_words(side, weighting.dataset.vocabulary)
         else:
             said, shares = Ragged(np.arange(count + 1), side.number.astype(np.int32)), np.ones(count)
         area = totals(regions.cell_prediction, regions.cell_pixels, count)
-        self.word_pixels += totals(said.values, shares * area[said.owners()], vocabulary)
-        rows = stakes.by(np.arange(count), count)
-        region, link, amount = kernels.earned_amounts(*rows, *weighting.links, *said, shares, vocabulary)
+        self.word_pixels += totals(said.values, shares * area[said.owners()], words)
+        rows = amounts.by(np.arange(count), count)
+        region, link, amount = kernels.earned_amounts(*rows, *weighting.links, *said, shares, words)
         images, links, groups = group_pairs(block.first + side.image[region], link)
         return Earned(images.astype(np.int32), links.astype(np.int32), totals(groups, amount, len(images)))

@@ -4,11 +4,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from locsem.records._arrays import Flags, Floats, Ints, group_pairs, ratio, starts_of, totals
-from locsem.records._vocabulary import ABSTAINED, IGNORED
-from locsem.records._dataset import Block, Side
-from locsem.records._settings import Settings
 from locsem.measures._truth_labels import TruthLabels
+from locsem.records import (
+    ABSTAINED,
+    IGNORED,
+    Block,
+    Flags,
+    Floats,
+    Ints,
+    Settings,
+    Side,
+    group_pairs,
+    ratio,
+    starts_of,
+    totals,
+)
 
 
 class Regions(NamedTuple):

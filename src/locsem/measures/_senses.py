@@ -4,34 +4,32 @@ from collections.abc import Container
 
 import numpy as np
 
-from locsem.lexicon._labels import Label
-from locsem.lexicon._wordnet import Ragged, WordNet
-from locsem.records._arrays import expand
-from locsem.records._dataset import Dataset
+from locsem.lexicon import Label, Ragged, WordNet
 from locsem.measures._truth_labels import TruthLabels
+from locsem.records import Dataset, expand
 
 Concepts = tuple[int, ...]
 
 
-class Meanings:
+class WordSenses:
     """Senses are those of the default options, under which every label in the truth has mass."""
 
     def __init__(self, dataset: Dataset) -> None:
-        catalogue = dataset.catalogue
-        self.dataset, self.labels = dataset, TruthLabels(catalogue, "is-a")
+        vocabulary = dataset.vocabulary
+        self.dataset, self.labels = dataset, TruthLabels(vocabulary, "is-a")
         present = np.zeros(len(self.labels.concepts), bool)
         present[self.labels.of_entry.values[expand(self.labels.of_entry, dataset.pairs.entry)[1]]] = True
-        self.stated, self.senses = self.labels.word_senses(catalogue, present)
+        self.stated, self.senses = self.labels.word_senses(vocabulary, present)
         self.known_senses = [
-            _known_sense(word.label, stated, senses, catalogue.wordnet)
-            for word, stated, senses in zip(catalogue.words, self.stated, self.senses, strict=True)
+            _known_sense(word.label, stated, senses, vocabulary.wordnet)
+            for word, stated, senses in zip(vocabulary.words, self.stated, self.senses, strict=True)
         ]
         self.known = Ragged.from_rows([() if sense is None else (sense,) for sense in self.known_senses])
         # The row of each known sense in the two tables of ancestors below.
         distinct, self.known_row = np.unique(self.known.values, return_inverse=True)
-        self.known_kinds, self._steps = catalogue.wordnet.ancestors(distinct, "is-a")
-        self.known_wholes = catalogue.wordnet.ancestors(distinct, "all")[0]
-        self.known_parents = Ragged.from_rows([catalogue.wordnet.parents(c) for c in distinct.tolist()])
+        self.known_kinds, self._steps = vocabulary.wordnet.ancestors(distinct, "is-a")
+        self.known_wholes = vocabulary.wordnet.ancestors(distinct, "all")[0]
+        self.known_parents = Ragged.from_rows([vocabulary.wordnet.parents(c) for c in distinct.tolist()])
 
     def nearest_above(self, word: int, concepts: Container[int]) -> Concepts:
         """Those of `concepts` that are the fewest is-a links above the word's known sense."""

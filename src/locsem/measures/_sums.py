@@ -5,29 +5,37 @@ order on one thread, so nothing here depends on BLAS.
 """
 
 import math
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, Protocol
 
 import numpy as np
-from scipy import sparse
 
-from locsem.lexicon._wordnet import Ragged
-from locsem.records._arrays import Floats, Ints, expand, find_in_rows, ratio, starts_of
-from locsem.measures._region_scores import Earnings
-from locsem.measures._miou import image_counts
-from locsem.measures._pq import image_matches
-from locsem.measures._evaluation import Usual
+from locsem.lexicon import Ragged
+from locsem.measures._region_scores import RegionScores
+from locsem.records import Flags, Floats, Ints, expand, find_in_rows, ratio, starts_of
+
+
+class Sums(Protocol):
+    rows: int  # of the largest array that a draw needs
+
+    def __call__(self, weights: Floats) -> dict[str, Floats]:
+        """Each figure in each draw, by its key."""
+
+    def class_images(self) -> dict[str, Ints]:
+        """For each figure that counts classes alike, the number of images that each class is in."""
 
 
 def _matrix(rows: Ints, columns: Ints, values: Floats | None, shape: tuple[int, int]) -> Any:
     """`columns` rise."""
+    from scipy import sparse
+
     index = np.int32 if len(rows) < 2**31 else np.int64
     starts = starts_of(columns, shape[1]).astype(index)
     values = np.ones(len(rows)) if values is None else values
     return sparse.csc_array((values, rows.astype(index, copy=False), starts), shape)
 
 
-def _sightings(amounts: Any) -> Ints:
+def _class_images(amounts: Any) -> Ints:
     """For each row with anything in it, the number of images that have some."""
     counts: Ints = np.diff((amounts.tocsr() > 0).indptr)
     return counts[counts > 0]
@@ -36,8 +44,8 @@ def _sightings(amounts: Any) -> Ints:
 class SemanticSums:
     """Frequency and range. Words keep the senses that the whole run gave them, while these have mass."""
 
-    def __init__(self, earnings: Earnings) -> None:
-        weighting, earned = earnings.weighting, earnings.terms
+    def __init__(self, scores: RegionScores) -> None:
+        weighting, earned = scores.weighting, scores.terms
         labels, terms, images = weighting.labels, weighting.terms, len(weighting.dataset)
         self._divisor = _matrix(np.zeros(images, np.int32), np.arange(images), weighting.divisor, (1, images))
         self._label_mass = _matrix(terms.label, terms.image, terms.mass, (len(labels.concepts), images))
@@ -88,31 +96,36 @@ class SemanticSums:
             "range": ratio(earned.sum(axis=0), divisor, math.nan),
         }
 
-    def sightings(self) -> dict[str, Ints]:
+    def class_images(self) -> dict[str, Ints]:
         # A rare concept weighs little in frequency.
-        seen = _sightings(self._label_mass)
+        seen = _class_images(self._label_mass)
         return {"frequency": np.zeros(0, np.int64), "range_share": seen, "range": seen}
 
 
 class ClassSums:
-    """mIoU or PQ: the mean over classes of one sum divided by another.
+    """The mean over classes of one sum divided by another.
 
     A part has images and classes, then their numerators, denominators and amounts in the truth.
+    The run has `count` images.
     """
 
-    def __init__(self, name: str, parts: Iterable[tuple[Any, ...]], usual: Usual, over: str) -> None:
+    def __init__(
+        self, name: str, parts: Iterable[tuple[Any, ...]], count: int, included: Flags, over: str
+    ) -> None:
+        from scipy import sparse
+
         self._name, self._over = name, over
-        self.rows = len(usual.class_map.classes)
+        self.rows = len(included)
         columns: tuple[list[Any], ...] = ([], [], [])
         end = 0
         for images, classes, *values in parts:
             if len(images):
                 shape = (self.rows, int(images[-1]) + 1 - end)
                 for blocks, column in zip(columns, values, strict=True):
-                    kept = (column > 0) & usual.included[classes]
+                    kept = (column > 0) & included[classes]
                     blocks.append(_matrix(classes[kept], images[kept] - end, column[kept], shape))
                 end += shape[1]
-        rest = sparse.csc_array((self.rows, len(usual.dataset) - end))
+        rest = sparse.csc_array((self.rows, count - end))
         joined = []
         for blocks in columns:
             joined.append(sparse.hstack([*blocks, rest], format="csc"))
@@ -125,20 +138,5 @@ class ClassSums:
         total = ratio(self._above @ weights, below).sum(axis=0)
         return {self._name: ratio(total, averaged.sum(axis=0), math.nan)}
 
-    def sightings(self) -> dict[str, Ints]:
-        return {self._name: _sightings(self._truth)}
-
-
-def class_sums(usual: Usual) -> Iterator[ClassSums]:
-    if usual.reason:
-        return
-    counts = (
-        (images, classes, found.right, found.truth + found.predicted - found.right, found.truth)
-        for images, classes, found in image_counts(usual.dataset, usual.class_map)
-    )
-    yield ClassSums("miou", counts, usual, usual.settings.miou_over)
-    matches = (
-        (images, classes, m.iou, m.matched + (m.missed + m.false) / 2, m.matched + m.missed)
-        for images, classes, m in image_matches(usual.dataset, usual.class_map)
-    )
-    yield ClassSums("pq", matches, usual, "either")
+    def class_images(self) -> dict[str, Ints]:
+        return {self._name: _class_images(self._truth)}

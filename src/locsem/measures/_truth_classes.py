@@ -1,16 +1,14 @@
 """The classes that mIoU and PQ average over."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from functools import cached_property
 
 import numpy as np
 
 from locsem._errors import InputError
-from locsem.lexicon._labels import spelling_of
-from locsem.records._arrays import Flags
-from locsem.records._vocabulary import Catalogue, TruthEntry
-from locsem.records._settings import Reference
+from locsem.lexicon import spelling_of
 from locsem.measures._truth_labels import TruthLabels
+from locsem.records import Flags, Reference, TruthEntry, Vocabulary
 
 
 class TruthClasses:
@@ -19,19 +17,19 @@ class TruthClasses:
     The number after the last class, `len(self)`, stands for no class.
     """
 
-    def __init__(self, catalogue: Catalogue, labels: TruthLabels) -> None:
-        self._catalogue = catalogue
+    def __init__(self, vocabulary: Vocabulary, labels: TruthLabels) -> None:
+        self._vocabulary = vocabulary
         members: dict[Reference, list[int]] = {}
-        for number, entry in enumerate(catalogue.entries[1:], 1):
+        for number, entry in enumerate(vocabulary.entries[1:], 1):
             members.setdefault(self._key(entry, labels.concepts_of[number]), []).append(number)
         self.keys = sorted(members)
-        self.entries = [[catalogue.entries[number] for number in members[key]] for key in self.keys]
+        self.entries = [[vocabulary.entries[number] for number in members[key]] for key in self.keys]
         self.names = [entries[0].title for entries in self.entries]
         self.concepts = [
             tuple(sorted({concept for number in members[key] for concept in labels.concepts_of[number]}))
             for key in self.keys
         ]
-        self.of_entry = np.full(len(catalogue.entries), len(self))
+        self.of_entry = np.full(len(vocabulary.entries), len(self))
         for position, key in enumerate(self.keys):
             self.of_entry[members[key]] = position
 
@@ -65,8 +63,8 @@ class TruthClasses:
         """The class of a name, a label or an id."""
         spelling = spelling_of(reference) if isinstance(reference, str) else None
         found = None if spelling is None else self.called(spelling)
-        if not found and self._catalogue.has_one_table:
-            entry = self._catalogue.entry_numbers[None].get(as_key(reference))
+        if not found and self._vocabulary.has_one_table:
+            entry = self._vocabulary.entry_numbers[None].get(as_key(reference))
             found = None if entry is None else {int(self.of_entry[entry])}
         if not found and spelling in self.keys:
             found = {self.keys.index(spelling)}
@@ -79,10 +77,19 @@ class TruthClasses:
             raise InputError(f"{option}: several classes are called {reference!r}; give one of {keys}")
         return min(found)
 
+    def chosen(self, references: Iterable[Reference], option: str) -> Flags:
+        chosen = np.zeros(len(self), bool)
+        for reference in references:
+            # A comma separates classes, unless one is called just that.
+            is_list = isinstance(reference, str) and "," in reference and not self.called(reference)
+            parts = [part.strip() for part in str(reference).split(",")] if is_list else [reference]
+            chosen[[self.find(part, option) for part in parts]] = True
+        return chosen
+
     def _key(self, entry: TruthEntry, concepts: tuple[int, ...]) -> Reference:
-        if self._catalogue.has_one_table and entry.key is not None:
+        if self._vocabulary.has_one_table and entry.key is not None:
             return entry.key
-        return entry.name or " | ".join(self._catalogue.concept_names(concepts)) or "background"
+        return entry.name or " | ".join(self._vocabulary.concept_names(concepts)) or "background"
 
 
 def as_key(reference: Reference) -> int | None:

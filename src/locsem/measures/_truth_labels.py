@@ -2,23 +2,21 @@
 
 import numpy as np
 
-from locsem.lexicon._labels import Kind
-from locsem.lexicon._wordnet import Ragged, Relations
-from locsem.records._arrays import Flags
-from locsem.records._vocabulary import Catalogue, Word
+from locsem.lexicon import Kind, Ragged, Relations
+from locsem.records import Flags, Vocabulary, Word
 
 
 class TruthLabels:
     """A label is a position in `concepts`."""
 
-    def __init__(self, catalogue: Catalogue, relations: Relations) -> None:
-        wordnet = catalogue.wordnet
+    def __init__(self, vocabulary: Vocabulary, relations: Relations) -> None:
+        wordnet = vocabulary.wordnet
         together = sorted(
-            {c for entry in catalogue.entries if len(entry.concepts) > 1 for c in entry.concepts}
+            {c for entry in vocabulary.entries if len(entry.concepts) > 1 for c in entry.concepts}
         )
         rows = wordnet.ancestors(together, relations)[0]
         above = {concept: set(rows.row(row)) for row, concept in enumerate(together)}
-        self.concepts_of = [_pruned(entry.concepts, above) for entry in catalogue.entries]
+        self.concepts_of = [_pruned(entry.concepts, above) for entry in vocabulary.entries]
         self.concepts = np.array(sorted({c for concepts in self.concepts_of for c in concepts}), np.int32)
         self.ancestors = wordnet.ancestors(self.concepts, relations)[0]
         starts, concepts = Ragged.from_rows(self.concepts_of)
@@ -28,14 +26,14 @@ class TruthLabels:
         self.first_alike = np.array([firsts.setdefault(row, n) for n, row in enumerate(self.concepts_of)])
 
     def word_senses(
-        self, catalogue: Catalogue, has_mass: Flags
+        self, vocabulary: Vocabulary, has_mass: Flags
     ) -> tuple[list[tuple[int, ...] | None], list[tuple[int, ...]]]:
         """For each word, the concepts that it states, and its senses when these labels have mass."""
         in_truth = set(self.concepts[has_mass].tolist())
         with_mass = set(self.ancestors.values[has_mass[self.ancestors.owners()]].tolist())
-        stated = [self._stated(catalogue, word) for word in catalogue.words]
+        stated = [self._stated(vocabulary, word) for word in vocabulary.words]
         senses = []
-        for word, concepts in zip(catalogue.words, stated, strict=True):
+        for word, concepts in zip(vocabulary.words, stated, strict=True):
             if concepts is None:
                 own, of_bases = word.label.senses, word.label.base_senses
                 found = (
@@ -49,12 +47,12 @@ class TruthLabels:
             senses.append(tuple(sorted(found)))
         return stated, senses
 
-    def _stated(self, catalogue: Catalogue, word: Word) -> tuple[int, ...] | None:
+    def _stated(self, vocabulary: Vocabulary, word: Word) -> tuple[int, ...] | None:
         """What a word means whatever has mass; None for a word without a sense."""
-        if entries := catalogue.entries_meant(word):
+        if entries := vocabulary.entries_meant(word):
             return tuple(sorted({concept for entry in entries for concept in self.concepts_of[entry]}))
         if word.label.kind in (Kind.SENSE, Kind.OUTSIDE):
-            return (catalogue.concept_of(word.label),)
+            return (vocabulary.concept_of(word.label),)
         return None if word.label.kind is Kind.WORD else ()
 
 

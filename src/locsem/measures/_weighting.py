@@ -1,18 +1,17 @@
 """The first pass over a data set: concept mass, and from it each word's senses and scores."""
 
+import math
 from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from locsem._ext import weighting
-from locsem.lexicon._wordnet import Ragged
-from locsem.records._arrays import Floats, Ints, expand, starts_of, totals
-from locsem.records._dataset import Block
-from locsem.measures._senses import Concepts, Meanings
+from locsem.lexicon import Ragged
 from locsem.measures._regions import Regions, weigh_regions
-from locsem.records._word_weights import confidences
+from locsem.measures._senses import Concepts, WordSenses
 from locsem.measures._truth_labels import TruthLabels
+from locsem.records import Block, Floats, Ints, confidences, expand, starts_of, totals
 
 
 class LabelMass(NamedTuple):
@@ -29,33 +28,36 @@ class Weighting:
     A link joins a label to a word that earns something for it: `links` has a row of words for each label.
     """
 
-    def __init__(self, meanings: Meanings, threshold: float | None = None) -> None:
-        self.meanings, self._threshold = meanings, threshold
-        self.dataset = dataset = meanings.dataset
+    def __init__(self, senses: WordSenses, threshold: float | None = None) -> None:
+        self.senses, self._threshold = senses, threshold
+        self.dataset = dataset = senses.dataset
         self.settings = settings = dataset.setup.settings
-        catalogue = dataset.catalogue
+        vocabulary = dataset.vocabulary
         self.labels = labels = (
-            meanings.labels if settings.relations == "is-a" else TruthLabels(catalogue, "all")
+            senses.labels if settings.relations == "is-a" else TruthLabels(vocabulary, "all")
         )
         self.region_count, self.labelled_pixels, self.covered_pixels = np.zeros((3, len(dataset)))
         self.terms = LabelMass(*map(np.concatenate, zip(*map(self._first_pass, self.blocks()), strict=True)))
         # What each image adds to the divisor of the scores.
         self.divisor = self.region_count if settings.weigh == "regions" else np.minimum(self.region_count, 1)
         self.label_mass = totals(self.terms.label, self.terms.mass, len(labels.concepts))
-        self.mass = weighting.concept_mass(*labels.ancestors, self.label_mass, catalogue.concept_count)
+        self.mass = weighting.concept_mass(*labels.ancestors, self.label_mass, vocabulary.concept_count)
 
-        stated, self.word_senses = labels.word_senses(catalogue, self.label_mass > 0)
+        stated, self.word_senses = labels.word_senses(vocabulary, self.label_mass > 0)
         credited = set(
             labels.concepts[self.label_mass > 0].tolist() if settings.specific == "credited" else ()
         )
         self.labels_above = [
-            () if senses else meanings.nearest_above(word, credited)
-            for word, senses in enumerate(self.word_senses)
+            () if own else senses.nearest_above(word, credited) for word, own in enumerate(self.word_senses)
         ]
         self.word_group = self._word_groups(stated)
         self.links, self.range_scores = self._link()
         self.link_label = self.links.owners()
         self.frequency_scores = self.range_scores * self.mass[labels.concepts[self.link_label]]
+
+    @property
+    def coverage(self) -> float:
+        return math.fsum(self.covered_pixels) / (math.fsum(self.labelled_pixels) or math.nan)
 
     def blocks(self) -> Iterator[Block]:
         return self.dataset.blocks(pieces=self.settings.regions == "components")
@@ -63,7 +65,7 @@ class Weighting:
     def regions(self, block: Block) -> Regions:
         doubtful = None
         if self._threshold is not None:
-            doubtful = confidences(block.prediction, self.dataset.catalogue) < self._threshold
+            doubtful = confidences(block.prediction, self.dataset.vocabulary) < self._threshold
         return weigh_regions(block, self.labels, self.settings, doubtful)
 
     def _first_pass(self, block: Block) -> LabelMass:
@@ -80,7 +82,7 @@ class Weighting:
     def _word_groups(self, stated: list[Concepts | None]) -> Ints:
         """A number that is the same for words whose regions are joined."""
         numbers: dict[Hashable, int] = {}
-        words = zip(self.dataset.catalogue.words, self.word_senses, self.labels_above, stated, strict=True)
+        words = zip(self.dataset.vocabulary.words, self.word_senses, self.labels_above, stated, strict=True)
         keys = (
             senses or (above and ("above", above)) or concepts or word.label.spelling
             for word, senses, above, concepts in words

@@ -8,9 +8,13 @@ if find_spec("sklearn") is None:
     )
 
 from locsem.mil._asvm import ASVM, ASVMCV
-from locsem.mil._density import EMDD, DiverseDensity
+from locsem.mil._base import check_count, check_number
+from locsem.mil._blas import one_blas_thread
+from locsem.mil._density import EMDD, DiverseDensity, choose_threshold
 from locsem.mil._grouping import group_rows
 from locsem.mil._relabelling import MiSVM, WitnessSVM
 from locsem.mil._scaler import BagScaler
+from locsem.mil._stack import BagsLike, Flags, Floats
+from locsem.mil._validation import Fold, candidates, judge_fold, splits
 
 __all__ = ["ASVM", "ASVMCV", "EMDD", "BagScaler", "DiverseDensity", "MiSVM", "WitnessSVM", "group_rows"]

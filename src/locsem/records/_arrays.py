@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from locsem.lexicon._wordnet import Ragged
+from locsem.lexicon import Ragged
 
 Ints = NDArray[np.integer[Any]]
 Floats = NDArray[np.float64]

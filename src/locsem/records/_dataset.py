@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from locsem.lexicon._classes import Classes, foreground_id
+from locsem.lexicon import Classes, foreground_id
 from locsem.records._arrays import Floats, Ints, group_pairs, totals
-from locsem.records._vocabulary import IGNORED, Catalogue
 from locsem.records._overlap import NARROW_CELL, WIDE_CELL, Overlap
 from locsem.records._record import ImageId, Legend, Record, image_order
 from locsem.records._setup import Setup
+from locsem.records._vocabulary import IGNORED, Vocabulary
 
 _BLOCK_CELLS = 1 << 16
 _KEPT_BLOCKS = 8
@@ -24,7 +24,7 @@ class Side(NamedTuple):
     legends: list[Legend]  # (images,)
     ids: list[tuple[int, ...]]  # (images,)
     image: Ints  # (regions,), counted within the block
-    number: Ints  # (regions,): the catalogue's truth entry, or heaviest word
+    number: Ints  # (regions,): the vocabulary's truth entry, or heaviest word
     size: Floats  # (regions,): pixels in the whole image
     place: Ints  # (regions,): which of the block's ids the region is, or is a piece of
 
@@ -54,7 +54,7 @@ class Dataset:
         self.setup = setup
         self.image_ids = sorted(records, key=image_order)
         self.records = [records[image_id] for image_id in self.image_ids]
-        self.catalogue = Catalogue(setup, self.records)
+        self.vocabulary = Vocabulary(setup, self.records)
         self.notes: list[str] = []
         self._kept: dict[bool, list[Block]] = {}
         self._read_binary_masks()
@@ -64,16 +64,29 @@ class Dataset:
         """The ids of the data set's table that the truth holds."""
         return _keys_held((record.truth, record.overlap.truth_ids) for record in self.records)
 
+    @cached_property
+    def has_segments(self) -> bool:
+        """Whether the truth's ids are segments. In a class map they are classes."""
+        return any(
+            legend.table is not None
+            or legend.crowd
+            or any(key not in (own, None) for key, own in zip(legend.keys or (), ids, strict=False))
+            for legend, ids in ((record.truth, record.overlap.truth_ids) for record in self.records)
+        )
+
+    def has_extra(self, name: str) -> bool:
+        return all(name in record.extras for record in self.records)
+
     def _read_binary_masks(self) -> None:
         """In masks of 0 and 255 under a table of two classes, 255 is the second class and not void."""
         key = foreground_id(table := self.setup.classes)
         if table and key is not None and self.truth_keys & {key, 255} == {255}:
-            self.catalogue.read_truth_as(255, key)
+            self.vocabulary.read_truth_as(255, key)
             self.notes.append(_binary_note("truth", table, key, "--ignore"))
         key = foreground_id(table := self.setup.predicted_table)
         predictions = ((record.prediction, record.overlap.predicted_ids) for record in self.records)
         if table and key is not None and _keys_held(predictions) & {key, 255} == {255}:
-            self.catalogue.read_prediction_as(255, key)
+            self.vocabulary.read_prediction_as(255, key)
             self.notes.append(_binary_note("prediction", table, key, "--predicted-ignore"))
 
     def __len__(self) -> int:
@@ -106,14 +119,14 @@ class Dataset:
             [record.truth for record in records],
             [record.overlap.truth_ids for record in records],
             [table.truth_ids for table in tables] if pieces else None,
-            self.catalogue.entry_numbers,
+            self.vocabulary.entry_numbers,
             (cell_image, cells["truth"], pixels),
         )
         prediction, cell_prediction = _side(
             [record.prediction for record in records],
             [record.overlap.predicted_ids for record in records],
             [table.predicted_ids for table in tables] if pieces else None,
-            self.catalogue.word_numbers,
+            self.vocabulary.word_numbers,
             (cell_image, cells["prediction"], pixels),
         )
         return Block(first, len(records), truth, prediction, cell_truth, cell_prediction, pixels)

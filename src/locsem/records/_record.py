@@ -2,14 +2,14 @@
 
 import operator
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from locsem._errors import InputError
-from locsem.lexicon._classes import Classes, table_difference
+from locsem.lexicon import Classes, table_difference
 from locsem.records._arrays import same_array
 from locsem.records._overlap import Overlap
 
@@ -39,6 +39,7 @@ class Record(NamedTuple):
     pieces: Overlap | None = None  # for regions="components"
     origin: str | None = None  # JSON that says which files a folder job read, and how
     stamp: str | None = None  # changes when those files do
+    extras: Mapping[str, NDArray[Any]] = {}
 
 
 def as_image_id(value: Any) -> ImageId:

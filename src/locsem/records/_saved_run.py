@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from locsem._archive import Archive, check_archive_output, open_archive, write_archive
 from locsem._errors import InputError, printable
 from locsem._files import StrPath
-from locsem.lexicon._classes import Classes, classes_from_json, classes_to_json
+from locsem.lexicon import Classes, classes_from_json, classes_to_json
 from locsem.records._locations import with_paths, without_paths
 from locsem.records._origin import jobs_of
 from locsem.records._overlap import NARROW_CELL, WIDE_CELL, Overlap

@@ -8,11 +8,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from locsem._errors import InputError, some
-from locsem.lexicon._classes import VOID_IDS, Classes
-from locsem.lexicon._entries import as_id, as_ids, as_items, as_number, by_id, check_ordered, label_text
-from locsem.lexicon._labels import Kind, parse_label
-from locsem.lexicon._siblings import fitting, siblings
-from locsem.lexicon._wordnet import WordNet
+from locsem.lexicon import (
+    VOID_IDS,
+    Classes,
+    Kind,
+    WordNet,
+    as_id,
+    as_ids,
+    as_items,
+    as_number,
+    by_id,
+    check_ordered,
+    fitting,
+    label_text,
+    parse_label,
+    siblings,
+)
 from locsem.records._pixels import as_array
 from locsem.records._record import PLAIN, Legend
 

@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from locsem._errors import InputError
-from locsem.lexicon._entries import as_items
-from locsem.lexicon._wordnet import Relations
+from locsem.lexicon import Relations, as_items
 from locsem.records._arrays import Floats, same_array
 
 PAPER: Mapping[str, Any] = MappingProxyType(

@@ -5,8 +5,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from locsem._errors import InputError
-from locsem.lexicon._classes import Classes, table_difference
-from locsem.lexicon._wordnet import BUNDLED_VERSION, WordNet, load_wordnet
+from locsem.lexicon import BUNDLED_VERSION, Classes, WordNet, load_wordnet, table_difference
 from locsem.records._overlap import Overlap, count_overlap, count_pieces
 from locsem.records._pixels import as_pixels, refuse_one_hot
 from locsem.records._record import PLAIN, ImageId, Legend, Record

@@ -3,9 +3,7 @@
 from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
-from locsem.lexicon._classes import Classes
-from locsem.lexicon._entries import Entry
-from locsem.lexicon._labels import Kind, Label, meaningful, parse_label, spelling_of
+from locsem.lexicon import Classes, Entry, Kind, Label, meaningful, parse_label, spelling_of
 from locsem.records._record import Record
 from locsem.records._setup import Setup
 
@@ -32,7 +30,7 @@ class Word(NamedTuple):
     entry: int | None = None  # for an id of the truth's own table
 
 
-class Saying(NamedTuple):
+class WordWeights(NamedTuple):
     """The words of one predicted id, with shares that sum to one."""
 
     words: tuple[int, ...]
@@ -44,7 +42,7 @@ class Saying(NamedTuple):
         return self.words[self.shares.index(max(self.shares))]
 
 
-class Catalogue:
+class Vocabulary:
     """Each mapping from tables has None for the data set's table, and leaves out ignored ids."""
 
     def __init__(self, setup: Setup, records: Iterable[Record]) -> None:
@@ -53,7 +51,7 @@ class Catalogue:
         self.words = [Word("abstained", _NOTHING)]
         self.entry_numbers: dict[Classes | None, dict[int | None, int]] = {}
         self.word_numbers: dict[Classes | None, dict[int | None, int]] = {}
-        self.sayings: dict[Classes | None, dict[int | None, Saying]] = {}
+        self.word_weights: dict[Classes | None, dict[int | None, WordWeights]] = {}
         self._outside: dict[str, int] = {}
         self._seen: dict[Hashable, int] = {}
         self._setup = setup
@@ -65,7 +63,7 @@ class Catalogue:
             if table is not None and table not in self.entry_numbers:
                 self._add_truth(table, table)
                 self.has_one_table = False
-            if record.prediction.table not in self.sayings:
+            if record.prediction.table not in self.word_weights:
                 self.add_predicted(record.prediction.table)
         self.named: dict[str, list[int]] = {}
         for number, entry in enumerate(self.entries):
@@ -98,9 +96,9 @@ class Catalogue:
             numbers[alias] = numbers[key]
 
     def read_prediction_as(self, alias: int, key: int) -> None:
-        if key in (sayings := self.sayings[None]):
-            sayings[alias] = sayings[key]
-            self.word_numbers[None][alias] = sayings[key].heaviest
+        if key in (weighted := self.word_weights[None]):
+            weighted[alias] = weighted[key]
+            self.word_numbers[None][alias] = weighted[key].heaviest
 
     def _add_truth(self, slot: Classes | None, table: Classes) -> None:
         numbers = self.entry_numbers[slot] = {}
@@ -133,7 +131,7 @@ class Catalogue:
 
     def add_predicted(self, slot: Classes | None) -> None:
         table = self._setup.predicted_table if slot is None else slot
-        sayings = self.sayings[slot] = {}
+        weighted = self.word_weights[slot] = {}
         own = self.entry_numbers[None] if slot is None and self._setup.has_own_table else {}
         for key, entry in table._entries.items() if table is not None else ():
             if table is None or key in table.ignore:
@@ -141,12 +139,12 @@ class Catalogue:
             if key in own:
                 meant = self.entries[own[key]]
                 word = Word(meant.title, meant.labels[0], meant.name, own[key])
-                sayings[key] = Saying((self._word_number(word),), (1.0,))
-            elif saying := self._saying(entry):
-                sayings[key] = saying
-        self.word_numbers[slot] = {key: saying.heaviest for key, saying in sayings.items()}
+                weighted[key] = WordWeights((self._word_number(word),), (1.0,))
+            elif weights_of_id := self._word_weights(entry):
+                weighted[key] = weights_of_id
+        self.word_numbers[slot] = {key: weights_of_id.heaviest for key, weights_of_id in weighted.items()}
 
-    def _saying(self, entry: Entry) -> Saying | None:
+    def _word_weights(self, entry: Entry) -> WordWeights | None:
         parsed = [parse_label(text, self.wordnet) for text in entry.labels]
         if entry.weights is None:
             kept = meaningful(parsed)
@@ -163,7 +161,9 @@ class Catalogue:
         # Scaling by the largest first keeps the sum finite.
         largest = max(weights)
         total = sum(weight / largest for weight in weights)
-        return Saying(words, tuple(weight / largest / total for weight in weights), entry.weights is not None)
+        return WordWeights(
+            words, tuple(weight / largest / total for weight in weights), entry.weights is not None
+        )
 
     def _word_number(self, word: Word) -> int:
         identity = ("word", word.label.spelling, word.name, word.entry)

@@ -2,28 +2,32 @@
 
 import numpy as np
 
-from locsem.lexicon._wordnet import Ragged
+from locsem.lexicon import Ragged
 from locsem.records._arrays import Floats, expand
-from locsem.records._vocabulary import ABSTAINED, Catalogue, Saying
 from locsem.records._dataset import Side
+from locsem.records._vocabulary import ABSTAINED, Vocabulary, WordWeights
 
-_SILENCE = Saying((), ())
+_NO_WORDS = WordWeights((), ())
 
 
-def weighted_words(side: Side, catalogue: Catalogue) -> tuple[Ragged, Floats]:
+def weighted_words(side: Side, vocabulary: Vocabulary) -> tuple[Ragged, Floats]:
     """Each region's words, and their shares."""
     lengths: list[int] = []
     words, shares = [np.zeros(0, np.int32)], [np.zeros(0)]
     columns = {}
     for legend, ids in zip(side.legends, side.ids, strict=True):
         if legend.weights is None:
-            sayings = [catalogue.sayings[legend.table].get(key, _SILENCE) for key in legend.keys_of(ids)]
-            lengths += (len(saying.words) for saying in sayings)
-            words.append(np.array([word for saying in sayings for word in saying.words], np.int32))
-            shares.append(np.array([share for saying in sayings for share in saying.shares]))
+            weighted = [
+                vocabulary.word_weights[legend.table].get(key, _NO_WORDS) for key in legend.keys_of(ids)
+            ]
+            lengths += (len(weights_of_id.words) for weights_of_id in weighted)
+            words.append(
+                np.array([word for weights_of_id in weighted for word in weights_of_id.words], np.int32)
+            )
+            shares.append(np.array([share for weights_of_id in weighted for share in weights_of_id.shares]))
             continue
         if legend.table not in columns:
-            numbers = catalogue.word_numbers[legend.table]
+            numbers = vocabulary.word_numbers[legend.table]
             columns[legend.table] = np.array(
                 [numbers.get(column, ABSTAINED) for column in range(legend.weights.shape[1])], np.int32
             )
@@ -39,7 +43,7 @@ def weighted_words(side: Side, catalogue: Catalogue) -> tuple[Ragged, Floats]:
     )[places]
 
 
-def confidences(side: Side, catalogue: Catalogue) -> Floats:
+def confidences(side: Side, vocabulary: Vocabulary) -> Floats:
     """Each region's confidence, else the share of its heaviest word; NaN if it has neither."""
     found: list[float | None] = []
     for legend, ids in zip(side.legends, side.ids, strict=True):
@@ -50,8 +54,12 @@ def confidences(side: Side, catalogue: Catalogue) -> Floats:
         if legend.weights is not None:
             shares = _scaled(legend.weights).max(axis=1).tolist()
         else:
-            sayings = (catalogue.sayings[legend.table].get(key, _SILENCE) for key in legend.keys_of(ids))
-            shares = [max(saying.shares) if saying.is_weighted else None for saying in sayings]
+            weighted = (
+                vocabulary.word_weights[legend.table].get(key, _NO_WORDS) for key in legend.keys_of(ids)
+            )
+            shares = [
+                max(weights_of_id.shares) if weights_of_id.is_weighted else None for weights_of_id in weighted
+            ]
         found += (share if value is None else value for value, share in zip(given, shares, strict=True))
     return np.where(side.number == ABSTAINED, np.nan, np.array(found, np.float64)[side.place])
 

@@ -10,8 +10,8 @@ from PIL import Image
 from scipy import ndimage
 
 from locsem._errors import InputError
-from locsem.formats.maps._read import resize_nearest
-from locsem.vision._photos import fitted, read_photo
+from locsem.formats.maps import resize_nearest
+from locsem.vision import fitted, read_photo
 
 MAX_REGIONS = 5000
 

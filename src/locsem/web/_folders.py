@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 
 from locsem._errors import InputError
 from locsem._files import StrPath, make_folder
-from locsem.vision._photos import list_photos, read_photo
+from locsem.vision import list_photos, read_photo
 
 _LOCK_SECONDS = 20
 

@@ -5,15 +5,9 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 
 from locsem._errors import InputError, some
-from locsem.formats.maps._checks import Ids
-from locsem.formats.maps._read import read_map
-from locsem.jobs._listing import Found, _cut, list_maps
-from locsem.jobs._pairing import pair_up, without_ending
-from locsem.jobs._plan import Files
-from locsem.jobs._tables import colour_rows
-from locsem.lexicon._classes import Classes
-from locsem.lexicon._presets import Preset
-from locsem.lexicon._wordnet import WordNet
+from locsem.formats.maps import Ids, read_map
+from locsem.jobs import Files, Found, colour_rows, list_maps, pair_up, without_ending, without_suffix
+from locsem.lexicon import Classes, Preset, WordNet
 from locsem.web._folders import Folder, Photos
 
 ReadMap = Callable[[Path], Ids]
@@ -77,4 +71,4 @@ def _paired(names: list[str], offered: list[Found], suffixes: tuple[str, ...]) -
 
 def _as_found(name: str, suffixes: tuple[str, ...]) -> Found:
     *folders, stem = PurePosixPath(name).parts
-    return Found(_cut(stem, tuple(suffix.lower() for suffix in suffixes)), tuple(folders), name)
+    return Found(without_suffix(stem, tuple(suffix.lower() for suffix in suffixes)), tuple(folders), name)

@@ -8,10 +8,15 @@ from locsem._errors import InputError
 from locsem._files import StrPath, check_output, first_bytes
 from locsem.cli._terminal import print_json, print_table, printable
 from locsem.formats.classes import read_table, write_classes
-from locsem.lexicon._classes import Classes, with_ignored
-from locsem.lexicon._meanings import meanings, with_senses_filled
-from locsem.lexicon._presets import PRESETS
-from locsem.lexicon._wordnet import BUNDLED_VERSION, load_wordnet
+from locsem.lexicon import (
+    BUNDLED_VERSION,
+    PRESETS,
+    Classes,
+    load_wordnet,
+    meanings,
+    with_ignored,
+    with_senses_filled,
+)
 
 _WRITTEN_HEADER = re.compile(rb"id\t(name\tconcept|label)(\tthing)?(\tignore)?(\tcolour)?\n")
 

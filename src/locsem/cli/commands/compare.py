@@ -4,14 +4,12 @@ from typing import Any
 import click
 
 from locsem._errors import InputError
-from locsem.cli._checks import exit_if_failed, parse_measure, worsening
+from locsem.cli._checks import COMPARED, exit_if_failed, parse_measure, worsening
 from locsem.cli._interval_lines import draw_flags, interval_warnings, print_comparison, take_draw_options
 from locsem.cli._reporting import announce, report_flags, short_names, take_report
 from locsem.cli._terminal import print_json, printable
-from locsem.analysis._comparison import compare
-from locsem.records._origin import missing_images
-from locsem.records._record import Record
-from locsem.records._saved_run import read_run
+from locsem.evaluator import compare
+from locsem.records import Record, missing_images, read_run
 
 
 @click.command()
@@ -32,7 +30,7 @@ from locsem.records._saved_run import read_run
     "--fail-if-worse",
     metavar="MEASURE",
     multiple=True,
-    help="Exit with 1 if the whole interval of B - A is below zero: frequency, range, miou or pq.",
+    help=f"Exit with 1 if the whole interval of B - A is below zero: {', '.join(COMPARED)}.",
 )
 def command(a: str, b: str, top: int, as_json: bool, fail_if_worse: tuple[str, ...], **flags: Any) -> None:
     """Tell how run B differs from run A, and whether that is more than chance.
@@ -57,11 +55,11 @@ def command(a: str, b: str, top: int, as_json: bool, fail_if_worse: tuple[str, .
     else:
         click.echo(f"A: {printable(a)}\nB: {printable(b)}")
         print_comparison(comparison, top)
-    for warning in (*comparison.warnings, *interval_warnings(comparison)):
+    for warning in (*comparison.warnings, *interval_warnings(comparison.a, comparison)):
         click.echo(f"Warning: {printable(warning)}", err=True)
     if report:
         announce(report, left_out)
-    unfinished = _unfinished(comparison.a._dataset.records, comparison.b._dataset.records) if measures else []
+    unfinished = _unfinished(comparison.a.dataset.records, comparison.b.dataset.records) if measures else []
     exit_if_failed([*unfinished, *(worsening(comparison, name) for name in measures)])
 
 

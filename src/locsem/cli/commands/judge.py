@@ -7,11 +7,9 @@ from locsem._files import check_writable
 from locsem.cli._flags import option_flags, take_options, truth_flags
 from locsem.cli._serving import need_web, serve, server_options
 from locsem.cli._terminal import print_json, print_table, printable
-from locsem.jobs._plan import Files
-from locsem.jobs._tables import given_table
-from locsem.lexicon._classes import with_ignored
-from locsem.lexicon._wordnet import BUNDLED_VERSION, load_wordnet
-from locsem.records._settings import Settings
+from locsem.jobs import Files, given_table
+from locsem.lexicon import BUNDLED_VERSION, load_wordnet, with_ignored
+from locsem.records import Settings
 
 USUAL_PORT = 8632
 
@@ -66,13 +64,8 @@ def command(
     The options from --classes on are those of `locsem score`.
     """
     need_web("judge")
-    from locsem.web._folders import Folder, Photos
-    from locsem.web.judge._answers import AnswersFile
-    from locsem.web.judge._app import judge_app
-    from locsem.web.judge._automatic import automatic_scores
-    from locsem.web.judge._labelings import Labelings
-    from locsem.web.judge._study import Study
-    from locsem.web.judge._table import tabulate
+    from locsem.web import Folder, Photos
+    from locsem.web.judge import AnswersFile, Labelings, Study, automatic_scores, judge_app, tabulate
 
     shown = Photos(photos, follow_links)
     settings, jobs = Settings().changed(take_options(flags)), flags.pop("jobs")

@@ -8,8 +8,8 @@ from locsem._extras import need
 from locsem.cli._serving import need_web, serve, server_options
 from locsem.cli._terminal import printable
 from locsem.formats.keywords import read_keywords
-from locsem.jobs._plan import Files
-from locsem.lexicon._wordnet import BUNDLED_VERSION, load_wordnet
+from locsem.jobs import Files
+from locsem.lexicon import BUNDLED_VERSION, load_wordnet
 
 USUAL_PORT = 8631
 
@@ -49,10 +49,8 @@ def command(
     are made. The default folder is PHOTOS-labels.
     """
     need_web("label")
-    from locsem.web._folders import Photos
-    from locsem.web.label._app import label_app
-    from locsem.web.label._store import Store
-    from locsem.web._pairing import map_reader
+    from locsem.web import Photos, map_reader
+    from locsem.web.label import Store, label_app
 
     shown = Photos(photos, follow_links)
     if segmentations is None:

@@ -2,8 +2,7 @@ import click
 
 from locsem._errors import InputError
 from locsem.cli._terminal import print_json
-from locsem.lexicon._lookup import lookup
-from locsem.lexicon._wordnet import BUNDLED_VERSION, load_wordnet
+from locsem.lexicon import BUNDLED_VERSION, load_wordnet, lookup
 
 
 @click.command()

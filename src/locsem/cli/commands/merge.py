@@ -3,8 +3,7 @@ import click
 from locsem._errors import InputError
 from locsem.cli._terminal import printable
 from locsem.evaluator import Evaluator
-from locsem.records._origin import missing_images
-from locsem.records._saved_run import check_run_output
+from locsem.records import check_run_output, missing_images
 
 
 @click.command()

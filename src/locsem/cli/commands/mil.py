@@ -55,7 +55,7 @@ def command(
     from locsem.formats import read_bags
 
     try:
-        from locsem.mil._validation import Fold, candidates, judge_fold, splits
+        from locsem.mil import Fold, candidates, judge_fold, splits
     except ModuleNotFoundError as error:
         raise InputError(str(error)) from error
 

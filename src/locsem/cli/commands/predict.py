@@ -23,9 +23,8 @@ def command(
     model_file: str, photos: str, out: str, variant: str | None, keywords: str | None, **flags: Any
 ) -> None:
     """Label the regions of PHOTOS, a folder or one photo, in the form that `locsem score` takes."""
-    from locsem.labelers import Model, PerWord, score_annotations
-    from locsem.labelers._album import keywords_of, list_shots
-    from locsem.labelers.methods._per_word import check_variant
+    from locsem.labelers import Model, PerWord, keywords_of, list_shots, score_annotations
+    from locsem.labelers.methods import check_variant
 
     model = Model.load(model_file)
     if variant:

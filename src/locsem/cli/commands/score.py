@@ -6,6 +6,7 @@ from click.core import ParameterSource
 
 from locsem._errors import InputError
 from locsem._files import is_stream
+from locsem.analysis import TABLES, check_tables
 from locsem.cli._checks import exit_if_failed, parse_floor
 from locsem.cli._flags import option_flags, prediction_flags, take_options, truth_flags
 from locsem.cli._interval_lines import draw_flags, interval_options, interval_warnings, print_intervals
@@ -13,13 +14,9 @@ from locsem.cli._reporting import announce, report_flags, take_report
 from locsem.cli._runs import TABLE_FLAGS, open_run
 from locsem.cli._summary import print_classes, print_summary
 from locsem.cli._terminal import print_json, printable, progress_bar
-from locsem.jobs._folders import Running, run_plan
-from locsem.jobs._plan import Files, make_plan
 from locsem.evaluator import Evaluator
-from locsem.analysis._export import TABLES, check_tables
-from locsem.records._origin import missing_images
-from locsem.records._saved_run import check_run_output
-from locsem.records._settings import Settings
+from locsem.jobs import Files, Running, make_plan, run_plan
+from locsem.records import Settings, check_run_output, missing_images
 
 _INPUT_FLAGS = ("classes", "predicted_classes", "colours", "similarity", "images", "masks", "predicted_masks")
 
@@ -36,7 +33,7 @@ _INPUT_FLAGS = ("classes", "predicted_classes", "colours", "similarity", "images
 @click.option("--resume", is_flag=True, help="Carry on from --save's last checkpoint, or its finished run.")
 @click.option("--checkpoint-every", metavar="SECONDS", type=float, default=30.0, show_default=True)
 @click.option("--per-class", is_flag=True, help="Also print each class.")
-@click.option("--intervals", is_flag=True, help="Add bootstrap intervals for frequency, range, mIoU and PQ.")
+@click.option("--intervals", is_flag=True, help="Add bootstrap intervals.")
 @draw_flags
 @report_flags
 @click.option("--json", "as_json", is_flag=True, help="Print everything as JSON.")
@@ -96,15 +93,15 @@ def command(
     else:
         print_summary(result)
         if intervals:
-            print_intervals(intervals)
+            print_intervals(result, intervals)
         if per_class:
             click.echo()
             print_classes(result)
-    for warning in (*result.warnings, *(interval_warnings(intervals) if intervals else ())):
+    for warning in (*result.warnings, *(interval_warnings(result, intervals) if intervals else ())):
         click.echo(f"Warning: {printable(warning)}", err=True)
     if report:
         announce(report, left_out)
-    unfinished = missing_images(result._dataset.records) if floors and not flags["shard"] else ()
+    unfinished = missing_images(result.dataset.records) if floors and not flags["shard"] else ()
     exit_if_failed([*unfinished, *(floor.failure(result) for floor in floors)])
 
 

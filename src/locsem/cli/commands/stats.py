@@ -2,13 +2,11 @@ from typing import Any
 
 import click
 
+from locsem.analysis import truth_statistics
 from locsem.cli._flags import truth_flags
 from locsem.cli._terminal import print_json, print_table, printable, progress_bar
-from locsem.jobs._folders import Running, run_plan
-from locsem.jobs._plan import Files, make_plan
-from locsem.records._dataset import Dataset
-from locsem.records._settings import Settings
-from locsem.analysis._statistics import truth_statistics
+from locsem.jobs import Files, Running, make_plan, run_plan
+from locsem.records import Dataset, Settings
 
 _SPECIAL = {
     "unknown": "Unknown or ignored",

@@ -50,8 +50,7 @@ def command(
 
     A run that was stopped carries on when it is started again.
     """
-    from locsem.labelers import train
-    from locsem.labelers._model import check_model_output
+    from locsem.labelers import check_model_output, train
 
     check_model_output(out, [photos, keywords, flags["classes"], flags["maps"]])
     options = dict(map(_option, settings)) | ({"variant": variant} if variant else {})

@@ -6,7 +6,6 @@ from typing import Any, Literal
 
 from locsem._errors import InputError, some
 from locsem._files import StrPath
-from locsem.formats.maps._checks import MAX_PIXELS, pixel_limit
 from locsem.formats.annotations._fields import (
     ImageId,
     Record,
@@ -20,6 +19,7 @@ from locsem.formats.annotations._images import Image, ids_by_name, list_images, 
 from locsem.formats.annotations._masks import MasksItem
 from locsem.formats.annotations._panoptic import PanopticItem
 from locsem.formats.annotations._segments import Item, Segment, Segments
+from locsem.formats.maps import MAX_PIXELS, pixel_limit
 
 __all__ = ["Annotations", "Item", "Segments", "open_annotations"]
 

@@ -4,10 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from locsem._errors import InputError, some
-from locsem.formats.maps._checks import as_ids
-from locsem.formats.maps._colours import packed
-from locsem.formats.maps._png import read_png
 from locsem.formats.annotations._segments import Segment, Segments, present_ids, segments_of, stamp_of
+from locsem.formats.maps import as_ids, packed, read_png
 
 
 @dataclass(frozen=True)

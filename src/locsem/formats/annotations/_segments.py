@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from locsem.formats.maps._checks import Ids
+from locsem.formats.maps import Ids
 
 
 class Segments(NamedTuple):

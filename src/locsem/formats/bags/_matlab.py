@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from locsem._errors import InputError, some
-from locsem.formats.maps._matlab_checks import check_variables
 from locsem.formats.bags._result import MAX_VALUES, LabelledBags, from_rows
+from locsem.formats.maps import check_variables
 
 
 def read_matlab(content: bytes, *, labelled: bool) -> LabelledBags:

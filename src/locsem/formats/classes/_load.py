@@ -13,10 +13,15 @@ from locsem.formats.classes._rows import Reading, read_sheet
 from locsem.formats.classes._text import sheet_from_text
 from locsem.formats.classes._yaml import parse_yaml
 from locsem.formats.delimited import naming, read_document
-from locsem.lexicon._classes import Classes, with_ignored
-from locsem.lexicon._preset_senses import with_known_senses, with_senses_of
-from locsem.lexicon._presets import PRESETS, find_preset
-from locsem.lexicon._wordnet import BUNDLED_VERSION
+from locsem.lexicon import (
+    BUNDLED_VERSION,
+    PRESETS,
+    Classes,
+    find_preset,
+    with_ignored,
+    with_known_senses,
+    with_senses_of,
+)
 
 MAX_TEXT_BYTES = 64 << 20
 # A whole annotation file may be given for its categories. YAML is slow to parse.

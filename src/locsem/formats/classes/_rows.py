@@ -6,10 +6,17 @@ from typing import Any, NamedTuple
 from locsem._errors import InputError
 from locsem.formats.classes._columns import Column, assign_roles
 from locsem.formats.classes._sheet import FLAGS, Sheet, colour, whole_number
-from locsem.lexicon._class_rows import ClassRow, classes_from_rows
-from locsem.lexicon._classes import VOID_IDS, Classes, Colour
-from locsem.lexicon._entries import Entry, make_entry
-from locsem.lexicon._wordnet import WordNet, load_wordnet
+from locsem.lexicon import (
+    VOID_IDS,
+    Classes,
+    ClassRow,
+    Colour,
+    Entry,
+    WordNet,
+    classes_from_rows,
+    load_wordnet,
+    make_entry,
+)
 
 
 class Reading(NamedTuple):

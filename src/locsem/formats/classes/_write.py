@@ -7,9 +7,7 @@ import re
 from typing import Any
 
 from locsem._files import StrPath, write_text
-from locsem.lexicon._class_rows import rows_of
-from locsem.lexicon._classes import Classes
-from locsem.lexicon._entries import Entry
+from locsem.lexicon import Classes, Entry, rows_of
 
 # A spreadsheet may cut cells at commas and semicolons too, and runs any that starts like this.
 _FORMULA = re.compile(r'(?:^|[,;])[ "]*[=+@-]')

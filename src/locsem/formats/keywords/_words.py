@@ -7,8 +7,7 @@ from functools import lru_cache
 
 from locsem._errors import InputError
 from locsem.formats.keywords._names import EXTENSION, INVISIBLE, PhotoNames
-from locsem.lexicon._labels import parse_label, spelling_of
-from locsem.lexicon._wordnet import BUNDLED_VERSION, load_wordnet
+from locsem.lexicon import BUNDLED_VERSION, load_wordnet, parse_label, spelling_of
 
 # NumPy prints lists without commas, and hashtags have none.
 _BETWEEN_WORDS = re.compile(r"""[,;|\t\n、]|' +'|" +"|(?<!\S)#(?=\w)""")

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from locsem._errors import InputError
 from locsem._files import StrPath, read_text
-from locsem.formats.maps._checks import check_size, whole_numbers
 from locsem.formats.delimited import Line, Table, lines_of, naming, separator_of
+from locsem.formats.maps._checks import check_size, whole_numbers
 
 _NUMBER = re.compile(r"[-+]?(([0-9]+(\.[0-9]*)?|\.[0-9]+)(e[-+]?[0-9]+)?|nan|inf)", re.IGNORECASE)
 _MISSING = re.compile(r"#.*|n/?a|null|none|\?", re.IGNORECASE)

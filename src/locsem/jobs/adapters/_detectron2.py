@@ -7,10 +7,10 @@ from typing import Any
 
 from locsem._errors import InputError
 from locsem._files import StrPath
+from locsem.evaluator import Evaluator
 from locsem.jobs.adapters._detectron2_tasks import Fields, Panoptic, Semantic
 from locsem.jobs.adapters._frameworks import by_file_name, figures, given_setup, prepare_to_save
 from locsem.jobs.adapters._gather import gather, is_first_rank, joined
-from locsem.evaluator import Evaluator
 
 _HAS_DETECTRON2 = find_spec("detectron2") is not None
 

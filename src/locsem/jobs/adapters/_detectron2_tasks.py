@@ -5,16 +5,13 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from locsem._errors import InputError
-from locsem.formats.maps._read import read_map
-from locsem.formats.annotations._segments import present_ids
-from locsem.jobs.adapters._frameworks import empty_evaluator
+from locsem.formats.annotations import present_ids
+from locsem.formats.maps import read_map
 from locsem.jobs._sources import Reading, Source, from_segments
 from locsem.jobs._tables import source_table
+from locsem.jobs.adapters._frameworks import empty_evaluator
 from locsem.jobs.adapters._tensors import measure
-from locsem.records._pixels import as_pixels
-from locsem.records._record import ImageId, Record, as_image_id
-from locsem.records._segmentation import Segmentation
-from locsem.records._setup import Setup
+from locsem.records import ImageId, Record, Segmentation, Setup, as_image_id, as_pixels
 
 Fields = Mapping[str, Any]
 

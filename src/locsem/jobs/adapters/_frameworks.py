@@ -1,48 +1,32 @@
 """What the adapters to training frameworks share: tables, image names, figures and saving."""
 
+import math
 import os
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from operator import attrgetter
 from pathlib import PurePath
 from typing import Any
 
 from locsem._archive import check_archive_output
 from locsem._errors import InputError
 from locsem._files import StrPath, check_path, make_folder
-from locsem.lexicon._classes import VOID_IDS, Classes, foreground_id, with_ignored
-from locsem.lexicon._entries import Entry, as_id
-from locsem.lexicon._labels import parse_label
-from locsem.lexicon._preset_senses import with_known_senses
-from locsem.lexicon._presets import PRESETS
-from locsem.lexicon._wordnet import BUNDLED_VERSION, WordNet
-from locsem.evaluator import Evaluator, check_early
-from locsem.records._record import ImageId, Record
-from locsem.records._saved_run import KIND
-from locsem.records._settings import Settings
-from locsem.records._setup import Setup, make_setup
-
-_FIGURES = {
-    "frequency": "frequency.score",
-    "frequency_relative": "frequency.relative",
-    "range_share": "range.share",
-    "range": "range.score",
-    "range_relative": "range.relative",
-    "coverage": "coverage",
-    "miou": "miou.score",
-    "open_miou": "open_miou.score",
-    "pixel_accuracy": "miou.pixel_accuracy",
-    "mean_accuracy": "miou.mean_accuracy",
-}
-_UNSEEN = {f"miou_{part}": f"miou.{part}" for part in ("seen", "unseen", "harmonic")}
-_PANOPTIC = {
-    "pq": "pq.score",
-    "sq": "pq.sq",
-    "rq": "pq.rq",
-    "pq_things": "pq.things.score",
-    "pq_stuff": "pq.stuff.score",
-}
+from locsem.evaluator import Evaluator
+from locsem.lexicon import (
+    BUNDLED_VERSION,
+    PRESETS,
+    VOID_IDS,
+    Classes,
+    Entry,
+    WordNet,
+    as_id,
+    foreground_id,
+    parse_label,
+    with_ignored,
+    with_known_senses,
+)
+from locsem.measures import MEASURES, Figure, check_early
+from locsem.records import KIND, ImageId, Record, Settings, Setup, make_setup
 
 
 def given_setup(classes: Any, predicted_classes: Any, options: Mapping[str, Any]) -> Setup:
@@ -140,8 +124,15 @@ def _endings(path: PurePath) -> Iterator[str | None]:
     yield None
 
 
-def figure_paths(settings: Settings, *, panoptic: bool = False) -> dict[str, str]:
-    return _FIGURES | (_UNSEEN if settings.unseen else {}) | (_PANOPTIC if panoptic else {})
+def no_figures(settings: Settings) -> dict[str, float]:
+    always = (measure for measure in MEASURES if not (measure.needs or measure.for_segments))
+    return dict.fromkeys(
+        ["coverage", *(key for one in always for key in _logged(one.figures, settings))], math.nan
+    )
+
+
+def _logged(figures: Iterable[Figure], settings: Settings) -> dict[str, Figure]:
+    return {f.key: f for f in figures if f.key and (not f.option or getattr(settings, f.option))}
 
 
 def figures(evaluator: Evaluator, *, panoptic: bool = False, is_whole: bool = True) -> dict[str, float]:
@@ -149,8 +140,12 @@ def figures(evaluator: Evaluator, *, panoptic: bool = False, is_whole: bool = Tr
     result = evaluator.result() if is_whole else evaluator.result(trust_ids=True)
     for warning in [*result.notes, *result.warnings] if is_whole else ():
         warnings.warn(warning, stacklevel=2)
-    paths = figure_paths(evaluator._setup.settings, panoptic=panoptic)
-    return {name: float(attrgetter(path)(result)) for name, path in paths.items()}
+    return {"coverage": result.coverage} | {
+        key: measure.number(figure)
+        for measure in result.measures.values()
+        if (panoptic if measure.for_segments else measure.applies)
+        for key, figure in _logged(measure.figures, result.evaluation.settings).items()
+    }
 
 
 def prepare_to_save(path: StrPath | None) -> None:

@@ -8,11 +8,17 @@ from mmengine.evaluator import BaseMetric
 
 from locsem._errors import InputError
 from locsem._files import StrPath
-from locsem.jobs.adapters._frameworks import by_file_name, empty_evaluator, figures, given_setup, prepare_to_save
+from locsem.evaluator import Evaluator
+from locsem.jobs.adapters._frameworks import (
+    by_file_name,
+    empty_evaluator,
+    figures,
+    given_setup,
+    prepare_to_save,
+)
 from locsem.jobs.adapters._gather import joined
 from locsem.jobs.adapters._tensors import measure
-from locsem.evaluator import Evaluator
-from locsem.records._record import Record
+from locsem.records import Record
 
 
 # Not a named tuple: mmengine rebuilds those as plain ones when it collects results.

@@ -6,11 +6,9 @@ import torch
 from torch import Tensor
 
 from locsem._errors import InputError
-from locsem.lexicon._classes import VOID_IDS, Classes
 from locsem.evaluator import Evaluator
-from locsem.records._pixels import as_array, refuse_one_hot
-from locsem.records._record import ImageId, Record
-from locsem.records._segmentation import Segmentation
+from locsem.lexicon import VOID_IDS, Classes
+from locsem.records import ImageId, Record, Segmentation, as_array, refuse_one_hot
 
 
 def measure(evaluator: Evaluator, image_id: ImageId, truth: Any, prediction: Any) -> Record:

@@ -1,6 +1,5 @@
 """locsem as a torchmetrics Metric."""
 
-import math
 import pickle
 import warnings
 from collections.abc import Callable, Iterable
@@ -14,12 +13,12 @@ from torchmetrics import Metric
 from torchmetrics.utilities.distributed import gather_all_tensors
 
 from locsem._errors import InputError
-from locsem.jobs.adapters._frameworks import by_file_name, empty_evaluator, figure_paths, figures, given_setup
+from locsem.evaluator import Evaluator
+from locsem.jobs.adapters._frameworks import by_file_name, empty_evaluator, figures, given_setup, no_figures
 from locsem.jobs.adapters._gather import joined
 from locsem.jobs.adapters._tensors import measure
-from locsem.lexicon._classes import VOID_IDS
-from locsem.evaluator import Evaluator
-from locsem.records._record import Record, as_image_id, record_difference
+from locsem.lexicon import VOID_IDS
+from locsem.records import Record, as_image_id, record_difference
 
 _METRIC_OPTIONS = (
     "compute_on_cpu",
@@ -167,7 +166,7 @@ class TorchMetric(Metric):
 
     def _figures(self, images: _Images, *, is_whole: bool) -> dict[str, Tensor]:
         evaluator = images.evaluator()
-        values = dict.fromkeys(figure_paths(self._blank._setup.settings), math.nan)
+        values = no_figures(self._blank._setup.settings)
         if not is_whole:
             # What one batch lacks, such as a class that an option names, must not end a training run.
             with suppress(InputError):

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
+from locsem.labelers._workshop import Workshop
 from locsem.labelers.methods._corpus import (
     Corpus,
     Singles,
@@ -17,11 +18,8 @@ from locsem.labelers.methods._corpus import (
     index_words,
     standardised,
 )
-from locsem.labelers._workshop import Workshop
-from locsem.mil._base import check_count
-from locsem.mil._blas import one_blas_thread
-from locsem.mil._stack import BagsLike, Floats
-from locsem.vision._cache import Arrays
+from locsem.mil import BagsLike, Floats, check_count, one_blas_thread
+from locsem.vision import Arrays
 
 
 class Labeler(BaseEstimator):

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from locsem._errors import InputError
-from locsem.mil._stack import BagsLike, Floats
+from locsem.mil import BagsLike, Floats
 
 Singles = NDArray[np.float32]
 WordSets = Iterable[Iterable[str]]

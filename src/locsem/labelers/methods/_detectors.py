@@ -8,8 +8,8 @@ from scipy.optimize import minimize
 from scipy.special import expit, log_expit
 
 from locsem.labelers.methods._corpus import Corpus, Singles
-from locsem.mil._stack import Flags, Floats
-from locsem.vision._cache import Arrays
+from locsem.mil import Flags, Floats
+from locsem.vision import Arrays
 
 _HELD_OUT = 0.1
 _LEAST_SLOPE = 1.0  # in logits for each standard deviation of the held-out scores

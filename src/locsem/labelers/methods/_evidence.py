@@ -13,10 +13,10 @@ from scipy.optimize import linear_sum_assignment
 from scipy.sparse import csr_array
 from scipy.special import softmax
 
+from locsem.labelers._workshop import Workshop
 from locsem.labelers.methods._base import generator
 from locsem.labelers.methods._corpus import Corpus, Singles
-from locsem.labelers._workshop import Workshop
-from locsem.vision._cache import Arrays
+from locsem.vision import Arrays
 
 _PARTS = 16  # that an image is summed up in
 _POSITIVES, _NEGATIVES = 200, 300  # images that a word's regions are compared with

@@ -6,7 +6,7 @@ import numpy as np
 
 from locsem._ext import mixture
 from locsem.labelers.methods._corpus import Singles
-from locsem.mil._stack import Floats
+from locsem.mil import Floats
 
 # Below this share of non-zero posteriors, skipping the zeros beats a full matrix product.
 _SPARSE = 0.2

@@ -13,13 +13,12 @@ from scipy.special import softmax
 from locsem._errors import InputError
 from locsem._ext import mixture
 from locsem._threads import map_in_threads
+from locsem.labelers._workshop import Workshop
 from locsem.labelers.methods._base import Labeler, generator
 from locsem.labelers.methods._corpus import Corpus, Singles
 from locsem.labelers.methods._evidence import directions, share_out
-from locsem.labelers._workshop import Workshop
-from locsem.mil._base import check_count, check_number
-from locsem.mil._stack import Floats
-from locsem.vision._cache import Arrays
+from locsem.mil import Floats, check_count, check_number
+from locsem.vision import Arrays
 
 _ROUNDS, _STEPS_A_ROUND = 4, 15
 _BLOCK_ROWS = 2048

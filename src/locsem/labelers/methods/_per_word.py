@@ -10,6 +10,7 @@ from scipy.special import log_expit, softmax
 from sklearn.base import clone
 
 from locsem._errors import InputError
+from locsem.labelers._workshop import Workshop
 from locsem.labelers.methods._base import Labeler, generator
 from locsem.labelers.methods._corpus import Corpus, Singles
 from locsem.labelers.methods._detectors import (
@@ -22,11 +23,8 @@ from locsem.labelers.methods._detectors import (
     sample_bags,
     stack_detectors,
 )
-from locsem.labelers._workshop import Workshop
-from locsem.mil import ASVM, EMDD, DiverseDensity, MiSVM, WitnessSVM
-from locsem.mil._base import check_count
-from locsem.mil._density import choose_threshold
-from locsem.vision._cache import Arrays
+from locsem.mil import ASVM, EMDD, DiverseDensity, MiSVM, WitnessSVM, check_count, choose_threshold
+from locsem.vision import Arrays
 
 # Each name, and those of its classifier's parameters that commands can set.
 CLASSIFIERS = {

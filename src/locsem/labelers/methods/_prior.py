@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from locsem.labelers._workshop import Workshop
 from locsem.labelers.methods._base import Labeler
 from locsem.labelers.methods._corpus import Corpus, Singles
-from locsem.labelers._workshop import Workshop
-from locsem.vision._cache import Arrays
+from locsem.vision import Arrays
 
 
 class Prior(Labeler):

@@ -10,7 +10,7 @@ from locsem.labelers.methods._per_word import CLASSIFIERS, PerWord
 from locsem.labelers.methods._prior import Prior
 from locsem.labelers.methods._spwdd import SPWDD
 from locsem.labelers.methods._translation import Correspondence, Dependent
-from locsem.vision._describe import Recipe
+from locsem.vision import Recipe
 
 _LABELERS: dict[str, Any] = {
     "prior": Prior,

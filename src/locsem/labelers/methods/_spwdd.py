@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import log_expit, softmax
 
+from locsem.labelers._workshop import Workshop
 from locsem.labelers.methods._base import Labeler, generator
 from locsem.labelers.methods._corpus import Corpus, Singles
 from locsem.labelers.methods._detectors import (
@@ -19,10 +20,8 @@ from locsem.labelers.methods._detectors import (
     sample_bags,
     stack_detectors,
 )
-from locsem.labelers._workshop import Workshop
-from locsem.mil._base import check_count
-from locsem.mil._stack import Flags
-from locsem.vision._cache import Arrays
+from locsem.mil import Flags, check_count
+from locsem.vision import Arrays
 
 _BAGS = 200
 _CANDIDATES = 400

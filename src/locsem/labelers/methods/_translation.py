@@ -11,12 +11,12 @@ from scipy.optimize import linear_sum_assignment
 from scipy.sparse import csr_array
 
 from locsem._threads import map_in_threads
+from locsem.labelers._workshop import Workshop
 from locsem.labelers.methods._base import Labeler, generator
 from locsem.labelers.methods._corpus import Corpus, Singles
 from locsem.labelers.methods._gaussians import Posteriors, add_moments, coefficients, from_moments, posteriors
-from locsem.labelers._workshop import Workshop
-from locsem.mil._base import check_count, check_number
-from locsem.vision._cache import Arrays
+from locsem.mil import check_count, check_number
+from locsem.vision import Arrays
 
 Indices = NDArray[np.intp]
 

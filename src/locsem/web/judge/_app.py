@@ -7,7 +7,7 @@ from flask import Flask, Response, request
 
 from locsem.web._drawing import photo_as_jpeg
 from locsem.web.judge._study import Study
-from locsem.web._server import field, new_app
+from locsem.web.server import field, new_app
 
 
 def judge_app(study: Study, table: Callable[[], dict[str, Any]], hosts: Iterable[str] = ()) -> Flask:

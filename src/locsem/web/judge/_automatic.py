@@ -5,12 +5,9 @@ from math import isnan
 
 from locsem._errors import InputError
 from locsem._files import StrPath
-from locsem.jobs._folders import Running, run_plan
-from locsem.jobs._listing import Found
-from locsem.jobs._plan import Files, make_plan
 from locsem.evaluator import Evaluator
-from locsem.records._record import ImageId, Record
-from locsem.records._settings import Settings
+from locsem.jobs import Files, Found, Running, make_plan, run_plan
+from locsem.records import ImageId, Record, Settings
 from locsem.web.judge._labelings import Labelings
 from locsem.web.judge._table import Scores
 

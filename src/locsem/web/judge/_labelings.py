@@ -10,14 +10,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from locsem._errors import InputError, some
-from locsem.formats.labels._read import labels_path, read_labels
-from locsem.jobs._listing import Found
-from locsem.jobs._plan import Files
-from locsem.jobs._tables import given_table, preset_of, table_in_folder
-from locsem.lexicon._classes import VOID_IDS, Classes, foreground_id
-from locsem.lexicon._entries import Entry, make_entry
-from locsem.lexicon._labels import Kind, parse_label
-from locsem.lexicon._wordnet import BUNDLED_VERSION, WordNet, load_wordnet
+from locsem.formats.labels import labels_path, read_labels
+from locsem.jobs import Files, Found, given_table, preset_of, table_in_folder
+from locsem.lexicon import (
+    BUNDLED_VERSION,
+    VOID_IDS,
+    Classes,
+    Entry,
+    Kind,
+    WordNet,
+    foreground_id,
+    load_wordnet,
+    make_entry,
+    parse_label,
+)
 from locsem.web._drawing import drawing, number_regions
 from locsem.web._folders import Folder, Photos
 from locsem.web._pairing import map_reader, maps_of_photos

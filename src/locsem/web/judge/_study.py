@@ -8,7 +8,7 @@ from locsem._errors import InputError, some
 from locsem.web._folders import Photos, digest
 from locsem.web.judge._answers import Answers, AnswersFile
 from locsem.web.judge._labelings import Labelings
-from locsem.web._server import Conflict
+from locsem.web.server import Conflict
 
 MAX_NAME_LENGTH = 80
 

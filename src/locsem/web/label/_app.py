@@ -7,12 +7,11 @@ from typing import Any
 from flask import Flask, Response, request
 
 from locsem._errors import InputError
-from locsem.lexicon._labels import spelling_of
-from locsem.lexicon._wordnet import WordNet
+from locsem.lexicon import WordNet, spelling_of
 from locsem.web._drawing import photo_as_jpeg
 from locsem.web.label._store import Region, Store, Work
 from locsem.web.label._words import MAX_LABELS, check_labels, choices, describe
-from locsem.web._server import field, list_field, new_app
+from locsem.web.server import field, list_field, new_app
 
 _RECENT = 12
 

@@ -13,7 +13,7 @@ from PIL import Image
 
 from locsem._errors import InputError
 from locsem._files import replacing
-from locsem.formats.maps._read import read_map, write_map
+from locsem.formats.maps import read_map, write_map
 from locsem.web._folders import read_bytes
 from locsem.web.label._layout import Layout
 

@@ -8,18 +8,16 @@ from typing import NamedTuple
 
 from locsem._errors import InputError
 from locsem._files import StrPath
-from locsem.formats.labels._read import LABELS_SUFFIX, labels_path, read_labels
-from locsem.formats.labels._write import Stamp, read_stamp, write_labels
-from locsem.formats.maps._read import read_map
-from locsem.jobs._listing import Found
-from locsem.vision._photos import read_photo
-from locsem.vision._regions import make_regions
+from locsem.formats.labels import LABELS_SUFFIX, Stamp, labels_path, read_labels, read_stamp, write_labels
+from locsem.formats.maps import read_map
+from locsem.jobs import Found
+from locsem.vision import make_regions, read_photo
 from locsem.web._drawing import number_regions
 from locsem.web._folders import Folder, Photos, digest, file_state, locked, make_parents, read_bytes
+from locsem.web._pairing import ReadMap, maps_of_photos
 from locsem.web.label._layout import Layout
 from locsem.web.label._map_files import copy_file, copy_map, join_map
-from locsem.web._pairing import ReadMap, maps_of_photos
-from locsem.web._server import Conflict
+from locsem.web.server import Conflict
 
 ORIGINALS = ".originals"
 _LOCK = ".locsem.lock"

@@ -5,10 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from locsem._errors import InputError
-from locsem.formats.labels._read import COMMENT
-from locsem.lexicon._labels import Kind, meaningful, parse_label, spelling_of
-from locsem.lexicon._lookup import Sense, lookup
-from locsem.lexicon._wordnet import WordNet
+from locsem.formats.labels import COMMENT
+from locsem.lexicon import Kind, Sense, WordNet, lookup, meaningful, parse_label, spelling_of
 
 MAX_LABELS = 50
 

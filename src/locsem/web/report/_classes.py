@@ -6,10 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from locsem.records._arrays import Floats, Ints, group_pairs, starts_of, totals
-from locsem.records._vocabulary import ABSTAINED, IGNORED
-from locsem.analysis._result import Result
-from locsem.records._settings import Reference
+from locsem.analysis import Result
+from locsem.records import ABSTAINED, IGNORED, Floats, Ints, Reference, group_pairs, starts_of, totals
 from locsem.web.report._wording import PLACES, VERDICTS
 
 _WORDS_OF_A_CLASS = 12
@@ -27,10 +25,10 @@ class Calls(NamedTuple):
 
 
 def calls_of(result: Result) -> Calls:
-    usual, pairs = result._usual, result._dataset.pairs
+    run, pairs = result.evaluation, result.dataset.pairs
     kept = pairs.entry != IGNORED
-    marks = pairs.word * len(PLACES) + np.take(PLACES, usual.pair_verdicts)
-    truth, marks, groups = group_pairs(usual.class_map.classes.of_entry[pairs.entry[kept]], marks[kept])
+    marks = pairs.word * len(PLACES) + np.take(PLACES, run.pair_verdicts)
+    truth, marks, groups = group_pairs(run.class_map.classes.of_entry[pairs.entry[kept]], marks[kept])
     pixels = totals(groups, pairs.pixels[kept], len(truth))
     order = np.argsort(-pixels, kind="stable")
     words, verdicts = np.divmod(marks[order], len(PLACES))
@@ -39,7 +37,7 @@ def calls_of(result: Result) -> Calls:
 
 def class_rows(results: Sequence[Result]) -> list[dict[str, Any]]:
     """The classes that the truth or any prediction has. `by` has each system's figures."""
-    classes, catalogue = results[0]._usual.class_map.classes, results[0]._dataset.catalogue
+    classes, vocabulary = results[0].evaluation.class_map.classes, results[0].dataset.vocabulary
     calls = calls_of(results[0])
     pixels = totals(calls.truth, calls.pixels, len(classes))
     figures = [_class_figures(result) for result in results]
@@ -47,7 +45,7 @@ def class_rows(results: Sequence[Result]) -> list[dict[str, Any]]:
         {
             "id": key if isinstance(key, int) else None,
             "name": name,
-            "concepts": catalogue.concept_names(concepts),
+            "concepts": vocabulary.concept_names(concepts),
             "share": share,
             "by": [found[key] for found in figures],
         }
@@ -63,20 +61,20 @@ def class_rows(results: Sequence[Result]) -> list[dict[str, Any]]:
 
 
 def _class_figures(result: Result) -> dict[Reference, dict[str, Any]]:
-    classes, catalogue = result._usual.class_map.classes, result._dataset.catalogue
+    classes, vocabulary = result.evaluation.class_map.classes, result.dataset.vocabulary
     calls = calls_of(result)
     order, starts = np.argsort(calls.truth, kind="stable"), starts_of(calls.truth, len(classes))
+    columns = [column for measure in result.measures.values() for column in measure.class_titles]
     found = {}
     for position, key in enumerate(classes.keys):
         rows = order[starts[position] : starts[position + 1]]
         shares = calls.pixels[rows] / max(calls.pixels[rows].sum(), 1)
-        names = catalogue.concept_names(classes.concepts[position]) if len(rows) else []
+        names = vocabulary.concept_names(classes.concepts[position]) if len(rows) else []
         credits = [result.per_concept[name]["frequency"] for name in names if name in result.per_concept]
-        usual = result.per_class.get(key, {})
+        row = result.per_class.get(key, {})
         found[key] = {
             "frequency": sum(credits) / len(credits) if credits else math.nan,
-            "iou": usual.get("iou", math.nan),
-            "pq": usual.get("pq", math.nan),
+            **{column: row.get(column, math.nan) for column in columns},
             "verdicts": totals(calls.verdict[rows], shares, len(PLACES)).tolist(),
             "called": [
                 [word_title(result, calls.word[row]), int(calls.verdict[row]), float(share)]
@@ -89,12 +87,12 @@ def _class_figures(result: Result) -> dict[Reference, dict[str, Any]]:
 
 def word_title(result: Result, word: int) -> str | None:
     """None for an abstention, since a word may be spelt like any name for it."""
-    return None if word == ABSTAINED else result._dataset.catalogue.words[word].title
+    return None if word == ABSTAINED else result.dataset.vocabulary.words[word].title
 
 
 def confusions(result: Result) -> list[dict[str, Any]]:
     """`share` is of all pixels that the truth does not ignore, and `ofClass` of the class's."""
-    class_map, calls = result._usual.class_map, calls_of(result)
+    class_map, calls = result.evaluation.class_map, calls_of(result)
     mapped = class_map.of_word[calls.word]
     # Two classes may share a concept, and background has none, so the verdict alone does not settle it.
     is_other_class = (mapped != calls.truth) & (mapped != len(class_map.classes)) & (not result.miou.reason)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, Protocol, runtime_checkable
 
-from locsem.analysis._result import Result
+from locsem.analysis import Result
 from locsem.web.report._maps import Redraw
 
 

@@ -8,14 +8,11 @@ from itertools import chain
 from os.path import commonprefix
 from typing import Any, NamedTuple
 
+from locsem.analysis import Result
 from locsem.formats.classes import labels_cell, text_cell
-from locsem.lexicon._entries import Entry
-from locsem.lexicon._labels import parse_label, spelling_of
-from locsem.records._arrays import totals
-from locsem.records._vocabulary import ABSTAINED
-from locsem.measures._guesses import EARNS_NOTHING, OUTSIDE, Guess
-from locsem.records._record import ImageId
-from locsem.analysis._result import Result
+from locsem.lexicon import Entry, parse_label, spelling_of
+from locsem.measures import EARNS_NOTHING, OUTSIDE, Guess
+from locsem.records import ABSTAINED, ImageId, totals
 from locsem.web.report._classes import calls_of
 from locsem.web.report._tree import short_gloss
 
@@ -51,10 +48,10 @@ def guess_table(result: Result) -> dict[str, Any]:
 
 class _Fixes:
     def __init__(self, result: Result) -> None:
-        self._result, self._catalogue = result, result._dataset.catalogue
-        self._wordnet, self._class_map = self._catalogue.wordnet, result._usual.class_map
+        self._result, self._vocabulary = result, result.dataset.vocabulary
+        self._wordnet, self._class_map = self._vocabulary.wordnet, result.evaluation.class_map
         self._uses = {side: _uses(result, side) for side in ("truth", "prediction")}
-        calls, words = calls_of(result), self._catalogue.words
+        calls, words = calls_of(result), self._vocabulary.words
         self._word_shares = totals(calls.word, calls.pixels / calls.pixels.sum(), len(words)).tolist()
         self._numbers: dict[str, list[int]] = {}
         for number, word in enumerate(words[ABSTAINED + 1 :], ABSTAINED + 1):
@@ -73,7 +70,7 @@ class _Fixes:
             share = sum(self._class_shares[c] for c in self._class_map.classes.by_spelling.get(spelling, ()))
         else:
             numbers = self._numbers[guess.label]
-            share, word = sum(self._word_shares[n] for n in numbers), self._catalogue.words[numbers[0]]
+            share, word = sum(self._word_shares[n] for n in numbers), self._vocabulary.words[numbers[0]]
             spelling = word.label.spelling
             if word.entry is not None and guess.kind == EARNS_NOTHING:
                 fix = "the truth lacks this class, or none of it got an answer. The table needs no change"
@@ -147,7 +144,7 @@ class _Fixes:
 
 def _uses(result: Result, side: str) -> dict[str, list[Use]]:
     """By spelling. A table that several images share goes by the first of them."""
-    dataset = result._dataset
+    dataset = result.dataset
     shared = dataset.setup.classes if side == "truth" else dataset.setup.predicted_table
     owners: dict[Any, ImageId | None] = {shared: None}
     for image_id, record in zip(dataset.image_ids, dataset.records, strict=True):

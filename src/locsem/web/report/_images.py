@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from locsem._errors import InputError, some
-from locsem.records._arrays import Floats, Ints
-from locsem.analysis._result import Result
+from locsem.analysis import Result
+from locsem.records import Floats, Ints
 from locsem.web.report._maps import MapFinder
 from locsem.web.report._overlays import Regions, View
 
@@ -96,5 +96,5 @@ class _Painter:
         try:
             yield
         except InputError as error:
-            image = str(self._results[0]._dataset.image_ids[position])
+            image = str(self._results[0].dataset.image_ids[position])
             self._lacking.setdefault((what, str(error)), {})[image] = None

@@ -9,12 +9,9 @@ from typing import Any, NamedTuple
 from numpy.typing import NDArray
 
 from locsem._errors import InputError, some
-from locsem.jobs._listing import Found, _cut
-from locsem.jobs._pairing import pair_up
-from locsem.jobs._plan import Plan, reopen
-from locsem.jobs._worker import Worker, ids_of
-from locsem.records._overlap import count_overlap
-from locsem.analysis._result import Result
+from locsem.analysis import Result
+from locsem.jobs import Found, Plan, Worker, ids_of, pair_up, reopen, without_suffix
+from locsem.records import count_overlap
 
 _CHANGED = "the maps have changed since they were scored; score them again"
 
@@ -32,12 +29,12 @@ class MapFinder:
     """Each method raises an InputError that says why there is nothing to draw."""
 
     def __init__(self, result: Result, photos: Mapping[str, Path] | None, redraw: Redraw | None) -> None:
-        self._dataset, self.photos, self._redraw = result._dataset, photos or {}, redraw
+        self.dataset, self.photos, self._redraw = result.dataset, photos or {}, redraw
         self._plans: dict[str, Plan | str] = {}
         self._paired: dict[Plan | None, dict[str, Path]] = {}
 
     def maps(self, position: int) -> Maps:
-        image_id, fault = str(self._dataset.image_ids[position]), _CHANGED
+        image_id, fault = str(self.dataset.image_ids[position]), _CHANGED
         if self._redraw:
             truth, prediction = self._redraw(image_id)
         else:
@@ -48,7 +45,7 @@ class MapFinder:
             truth, prediction = map(ids_of, Worker(plan).read(pair))
             if pair.prediction is None and plan.predictions:
                 fault = f"the predicted map is no longer in {plan.predictions.reading.path}"
-        overlap = self._dataset.records[position].overlap
+        overlap = self.dataset.records[position].overlap
         if truth.shape != prediction.shape or count_overlap(truth, prediction) != overlap:
             raise InputError(fault)
         return Maps(truth, prediction)
@@ -57,12 +54,12 @@ class MapFinder:
         plan = None if self._redraw else self._plan(position)
         if plan not in self._paired:
             self._paired[plan] = self._pair_photos(plan)
-        if found := self._paired[plan].get(str(self._dataset.image_ids[position])):
+        if found := self._paired[plan].get(str(self.dataset.image_ids[position])):
             return found
         raise InputError(f"no photo has the name of the map; the photos are called {some(self.photos, 3)}")
 
     def _plan(self, position: int) -> Plan:
-        origin = self._dataset.records[position].origin
+        origin = self.dataset.records[position].origin
         if origin is None:
             raise InputError(
                 "the maps were added as arrays, and a run keeps no pixels; score files to see overlays"
@@ -78,7 +75,7 @@ class MapFinder:
             if not os.path.exists(path := json.loads(origin)[side]["path"]):
                 return f"{path} is gone; put it back, or score the maps again where they are now"
         try:
-            return reopen(origin, self._dataset.setup)
+            return reopen(origin, self.dataset.setup)
         except InputError as error:
             return str(error)
 
@@ -87,7 +84,7 @@ class MapFinder:
         if plan:
             truth = {image_id: found for image_id, (found, _) in plan._pairs.items()}
         else:
-            truth = {name: _as_found(name, name, suffixes) for name in map(str, self._dataset.image_ids)}
+            truth = {name: _as_found(name, name, suffixes) for name in map(str, self.dataset.image_ids)}
         offered = [_as_found(name, str(path), suffixes) for name, path in self.photos.items()]
         try:
             pairs = pair_up(list(truth.values()), offered, by_number=bool(plan and plan.truth.annotations))
@@ -100,4 +97,4 @@ class MapFinder:
 
 def _as_found(name: str, path: str, suffixes: tuple[str, ...]) -> Found:
     *folders, stem = PurePosixPath(name).parts
-    return Found(_cut(stem, suffixes), tuple(folders), path)
+    return Found(without_suffix(stem, suffixes), tuple(folders), path)

@@ -5,17 +5,18 @@ from collections.abc import Iterator
 from html import escape
 
 from locsem._errors import some
-from locsem.analysis._intervals import score_of
-from locsem.analysis._result import Result
+from locsem.analysis import Result
+from locsem.measures import missing_measures
 from locsem.web.report._classes import confusions
-from locsem.web.report._wording import MEASURES, VERDICTS
+from locsem.web.report._scores import cards, scores
+from locsem.web.report._wording import VERDICTS
 
 _CELL = "padding:3px 16px 3px 0;background:none;text-align"
 _QUIET = "opacity:.75;font-size:.9em"
 _LINE = "margin:6px 0 0"
 
 
-def summary(result: Result) -> str:
+def notebook_card(result: Result) -> str:
     """It takes its text colour from the notebook, and so suits any theme."""
     images = f"{result.images:,} image{'s' * (result.images != 1)}"
     shares = [(verdict, share) for verdict in VERDICTS if (share := result.verdicts[verdict.name])]
@@ -39,21 +40,20 @@ def summary(result: Result) -> str:
 
 
 def _rows(result: Result) -> Iterator[str]:
-    for key, title, meaning in MEASURES:
-        score = result.coverage if key == "coverage" else score_of(result, key)
-        if not math.isnan(score) and (key != "pq" or result._usual.has_instances):
+    found = scores(result)
+    for card in cards([result]):
+        if not math.isnan(score := found[card["key"]]["score"]):
             yield (
-                f'<tr style="background:none"><th style="{_CELL}:left">{title}</th>'
+                f'<tr style="background:none"><th style="{_CELL}:left">{card["title"]}</th>'
                 f'<td style="{_CELL}:right"><b>{score:.4f}</b></td>'
-                f'<td style="{_CELL}:left;{_QUIET}">{escape(meaning)}</td></tr>'
+                f'<td style="{_CELL}:left;{_QUIET}">{escape(card["meaning"])}</td></tr>'
             )
 
 
 def _remarks(result: Result) -> Iterator[str]:
     yield from (f"Warning: {warning}" for warning in result.warnings)
     yield from result.notes
-    if result.miou.reason:
-        yield f"No mIoU or PQ: {result.miou.reason}."
+    yield from missing_measures(measure for measure in result.measures.values() if measure.applies)
     if commonest := confusions(result)[:3]:
         yield "Commonest confusions: " + ", ".join(
             f"{row['truth']} → {row['word']} ({row['share']:.1%})" for row in commonest

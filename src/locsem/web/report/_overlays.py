@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from locsem._errors import InputError
-from locsem.formats.maps._read import resize_nearest
-from locsem.records._vocabulary import IGNORED
-from locsem.analysis._result import Result
-from locsem.measures._verdicts import verdicts_of
-from locsem.vision._photos import fitted, read_photo
+from locsem.analysis import Result
+from locsem.formats.maps import resize_nearest
+from locsem.measures import verdicts_of
+from locsem.records import IGNORED
+from locsem.vision import fitted, read_photo
 from locsem.web.report._classes import word_title
 from locsem.web.report._maps import Maps
 from locsem.web.report._wording import PLACES
@@ -33,21 +33,21 @@ class Regions:
     """What the ids of one image stand for, as they were scored. A place is a position among a map's ids."""
 
     def __init__(self, result: Result, position: int) -> None:
-        self._result, self._class_map = result, result._usual.class_map
-        self._block = block = result._dataset.block(position, position + 1)
+        self._result, self._class_map = result, result.evaluation.class_map
+        self._block = block = result.dataset.block(position, position + 1)
         self.truth_ids, self.predicted_ids = block.truth.ids[0], block.prediction.ids[0]
         self.entries, self.words = block.truth.number, block.prediction.number
 
     def verdicts(self, truth_places: NDArray[Any], predicted_places: NDArray[Any]) -> NDArray[Any]:
         """Positions in the page's verdicts, or -1 where the truth is ignored."""
-        entries, meanings = self.entries[truth_places], self._result._usual.meanings
+        entries, meanings = self.entries[truth_places], self._result.evaluation.senses
         found = np.take(PLACES, verdicts_of(meanings, entries, self.words[predicted_places]))
         return np.where(entries == IGNORED, -1, found)
 
     def truth(self, place: int) -> list[Any]:
         """A title, or None if ignored; and a key that regions of one colour share."""
         entry = self.entries[place]
-        title = None if entry == IGNORED else self._result._dataset.catalogue.entries[entry].title
+        title = None if entry == IGNORED else self._result.dataset.vocabulary.entries[entry].title
         return [title, self._key(self._class_map.classes.of_entry[entry], title)]
 
     def word(self, place: int) -> list[Any]:

@@ -6,48 +6,47 @@ from dataclasses import asdict
 from typing import Any
 
 from locsem._errors import some
-from locsem.analysis._comparison import Comparison
-from locsem.analysis._intervals import MEASURES, Intervals, score_of
-from locsem.analysis._result import Result
-from locsem.records._settings import Settings
+from locsem.analysis import Comparison, Intervals, Result
+from locsem.records import Settings
 
 
-def scores(result: Result, intervals: Intervals) -> dict[str, dict[str, Any]]:
-    """`parts` are the lesser figures of a measure, and `reason` says why it does not exist."""
-    frequency, range_, miou, pq = result.frequency, result.range, result.miou, result.pq
-    parts = {
-        "frequency": {"best possible": frequency.best, "relative": frequency.relative},
-        "range_share": {
-            "concepts": range_.concepts,
-            "possible": range_.possible,
-            "score": range_.score,
-            "relative": range_.relative,
-        },
-        "miou": {
-            "classes": miou.classes,
-            "pixel accuracy": miou.pixel_accuracy,
-            "mean accuracy": miou.mean_accuracy,
-            "Open mIoU": result.open_miou.score,
-            "seen": miou.seen,
-            "unseen": miou.unseen,
-            "harmonic": miou.harmonic,
-        },
-        "pq": {"SQ": pq.sq, "RQ": pq.rq, "things": pq.things.score, "stuff": pq.stuff.score},
-    }
-    found = {
-        name: asdict(getattr(intervals, name))
-        | {
-            "parts": {part: value for part, value in parts[name].items() if not math.isnan(value)},
-            "reason": getattr(intervals, name).warning if math.isnan(score_of(result, name)) else None,
+def cards(results: Sequence[Result]) -> list[dict[str, Any]]:
+    """What the page says of each measure that applies. A card goes by the key of its leading figure."""
+    found = [
+        {
+            "key": measure.figures[0].key,
+            "title": measure.title if any(map(str.isupper, measure.title)) else measure.title.capitalize(),
+            "meaning": measure.meaning,
+            "columns": measure.class_titles,
         }
-        for name in parts
+        for measure in results[0].measures.values()
+        if all(result.measures[measure.name].applies for result in results)
+    ]
+    meaning = "The share of labelled pixels that got an answer."
+    return [*found, {"key": "coverage", "title": "Coverage", "meaning": meaning, "columns": {}}]
+
+
+def scores(result: Result, intervals: Intervals | None = None) -> dict[Any, dict[str, Any]]:
+    """`parts` are the lesser figures of a measure, and `reason` says why it does not exist."""
+    found: dict[Any, dict[str, Any]] = {
+        "coverage": {"score": result.coverage, "parts": {"void": result.void}}
     }
-    return found | {"coverage": {"score": result.coverage, "parts": {"void": result.void}}}
+    for measure in result.measures.values():
+        if measure.applies:
+            first, *others = measure.figures
+            parts = {figure.title: measure.number(figure) for figure in others}
+            found[first.key] = {
+                "score": measure.number(first),
+                **(asdict(getattr(intervals, str(first.key))) if intervals and first.has_interval else {}),
+                "parts": {title: value for title, value in parts.items() if not math.isnan(value)},
+                "rule": None if measure.reason else measure.rule(),
+                "reason": measure.reason,
+            }
+    return found
 
 
 def differences(comparison: Comparison) -> dict[str, dict[str, Any]]:
-    found = {name: asdict(getattr(comparison, name)) for name in MEASURES}
-    return found | {"coverage": {"difference": comparison.b.coverage - comparison.a.coverage}}
+    return {key: asdict(found) for key, found in comparison.differences.items()}
 
 
 def method(results: Sequence[Result], intervals: Intervals) -> dict[str, Any]:

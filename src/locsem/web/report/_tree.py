@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
-from locsem.lexicon._wordnet import WordNet
-from locsem.analysis._result import Result
+from locsem.analysis import Result
+from locsem.lexicon import WordNet
 
 Node = dict[str, Any]
 
@@ -23,10 +23,10 @@ def truth_tree(results: Sequence[Result]) -> list[Node]:
 
     `by` has each system's weight, and the credit that it earned.
     """
-    catalogue, classes = results[0]._dataset.catalogue, results[0]._usual.class_map.classes
-    wordnet = catalogue.wordnet
-    concepts = results[0]._weighting.labels.concepts.tolist()
-    names = zip(concepts, catalogue.concept_names(concepts), strict=True)
+    vocabulary, classes = results[0].dataset.vocabulary, results[0].evaluation.class_map.classes
+    wordnet = vocabulary.wordnet
+    concepts = results[0].evaluation.weighting.labels.concepts.tolist()
+    names = zip(concepts, vocabulary.concept_names(concepts), strict=True)
     labels = {concept: name for concept, name in names if name in results[0].per_concept}
 
     @cache

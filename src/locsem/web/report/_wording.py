@@ -1,14 +1,8 @@
-"""What the report and a notebook say of each measure and verdict."""
+"""What the report and a notebook say of each verdict."""
 
 from typing import NamedTuple
 
-from locsem.measures import _verdicts
-
-
-class Measure(NamedTuple):
-    key: str
-    title: str
-    meaning: str
+from locsem.measures import VERDICTS as NAMES
 
 
 class Verdict(NamedTuple):
@@ -16,27 +10,6 @@ class Verdict(NamedTuple):
     colour: str
     meaning: str
 
-
-MEASURES = (
-    Measure(
-        "frequency",
-        "Frequency",
-        "How much of the truth got the right meaning in the right place, with part credit for a more general "
-        "word.",
-    ),
-    Measure(
-        "range_share",
-        "Range",
-        "The share of the truth's concepts that was recognised. A rare one counts as much as any.",
-    ),
-    Measure("miou", "mIoU", "How well each class's pixels overlap the truth's, averaged over the classes."),
-    Measure("pq", "PQ", "Panoptic quality: how many whole segments were found, and how closely they fit."),
-    Measure(
-        "coverage",
-        "Coverage",
-        "The share of labelled pixels that got an answer.",
-    ),
-)
 
 # From right to wrong, in Okabe and Ito's colours.
 VERDICTS = (
@@ -55,4 +28,4 @@ VERDICTS = (
 )
 
 # For each of the engine's verdicts, its position above. Truth with no concept gets the one after the last.
-PLACES = (*([verdict.name for verdict in VERDICTS].index(name) for name in _verdicts.VERDICTS), len(VERDICTS))
+PLACES = (*([verdict.name for verdict in VERDICTS].index(name) for name in NAMES), len(VERDICTS))

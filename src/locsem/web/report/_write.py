@@ -6,12 +6,10 @@ from typing import Any, NamedTuple
 
 from locsem._errors import InputError
 from locsem._files import StrPath, check_output, check_path, write_text
-from locsem.analysis._comparison import Comparison
+from locsem.analysis import Comparison, Intervals, Result
 from locsem.evaluator import Evaluator
-from locsem.analysis._intervals import Intervals
-from locsem.records._origin import folder_names, source_paths
-from locsem.analysis._result import Result
-from locsem.vision._photos import list_photos
+from locsem.records import folder_names, source_paths
+from locsem.vision import list_photos
 from locsem.web.report._classes import class_rows, confusions
 from locsem.web.report._experiment import Experiment, method_names, overview
 from locsem.web.report._guesses import guess_table
@@ -19,9 +17,9 @@ from locsem.web.report._images import gallery, image_rows
 from locsem.web.report._maps import MapFinder, Redraw
 from locsem.web.report._page import is_report, render
 from locsem.web.report._paths import without_folders
-from locsem.web.report._scores import differences, method, scores
+from locsem.web.report._scores import cards, differences, method, scores
 from locsem.web.report._tree import truth_tree
-from locsem.web.report._wording import MEASURES, VERDICTS
+from locsem.web.report._wording import VERDICTS
 
 
 class System(NamedTuple):
@@ -87,7 +85,7 @@ class Report:
     def write_result(
         self, result: Result, intervals: Intervals | None = None, notes: Sequence[str] = ()
     ) -> list[str]:
-        truth, predictions = folder_names(result._dataset.records)
+        truth, predictions = folder_names(result.dataset.records)
         system = System(predictions or "Prediction", result, intervals or result.intervals())
         title = f"{predictions} against {truth}" if truth else "Segmentation scores"
         return self.write([system], title, warnings=result.warnings, notes=[*notes, *result.notes])
@@ -95,7 +93,7 @@ class Report:
     def write_comparison(self, comparison: Comparison, names: Sequence[str] | None = None) -> list[str]:
         results = (comparison.a, comparison.b)
         if names is None:
-            names = [folder_names(result._dataset.records)[1] for result in results]
+            names = [folder_names(result.dataset.records)[1] for result in results]
             if not all(names) or names[0] == names[1]:
                 names = ["System A", "System B"]
         options = {"draws": comparison.draws, "level": comparison.level, "seed": comparison.seed}
@@ -124,13 +122,13 @@ class Report:
         pictures = gallery(results, finders, is_pair="differences" in more)
         paths = [
             *self._paths,
-            *(path for result in results for path in source_paths(result._dataset.records)),
+            *(path for result in results for path in source_paths(result.dataset.records)),
         ]
         for key in more.keys() & {"notes", "warnings"}:
             more[key] = [without_folders(text, paths) for text in more[key]]
         content: Mapping[str, Any] = {
             "title": title if self._title is None else str(self._title),
-            "measures": [measure._asdict() for measure in MEASURES],
+            "measures": cards(results),
             "verdicts": [verdict._asdict() for verdict in VERDICTS],
             "method": method(results, systems[0].intervals),
             "systems": [

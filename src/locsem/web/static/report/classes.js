@@ -14,12 +14,14 @@ export function classes(systems) {
   const size = { title: "Pixels", hint: "Its share of the truth's pixels", kind: "number", value: (row) => row.share, cell: (row) => share(row.share) };
   const plain = { cell: (value) => fixed(value) };
   const hasClasses = !systems[0].scores.miou.reason;
+  // One column for each further measure.
+  const others = content.measures.filter(({ key }) => key !== "miou").flatMap(({ columns }) => Object.entries(columns).slice(0, 1));
   const columns = [
     { title: "Class", kind: "name", rising: true, value: (row) => row.name, cell: className },
     size,
     ...figureColumns(systems, isAlone ? "Frequency" : "Freq.", figure("frequency"), { hint: "The frequency score on this class's concept", ...(isAlone ? {} : plain) }),
     ...(hasClasses ? figureColumns(systems, "IoU", figure("iou"), isAlone ? {} : plain) : []),
-    ...(hasClasses && isAlone ? figureColumns(systems, "PQ", figure("pq"), plain) : []),
+    ...(hasClasses && isAlone ? others.flatMap(([key, title]) => figureColumns(systems, title, figure(key), { ...plain, kind: "minor" })) : []),
     {
       title: "Was called",
       hint: "Sorts by the share that got the same concept",

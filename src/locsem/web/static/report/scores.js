@@ -16,7 +16,7 @@ function card({ key, title, meaning }, systems) {
     { class: "card score", "data-measure": key },
     element("h3", {}, title),
     element("div", { class: "figures" }, ...systems.map((system, side) => figure(system, found[side])), systems.length > 1 && difference(key, found)),
-    element("p", { class: "small" }, found[0].reason ? asTyped(`There is none: ${found[0].reason}.`) : meaning),
+    element("p", { class: "small" }, found[0].reason ? asTyped(`There is none: ${found[0].reason}.`) : meaning, systems.length === 1 && found[0].rule && muted(` ${sentence(found[0].rule)}`)),
     parts(systems, found),
   );
 }
@@ -48,7 +48,7 @@ function difference(key, [a, b]) {
 
 function parts(systems, found) {
   const rows = Object.keys(found[0].parts).map((name) => {
-    const written = ({ parts }) => fixed(parts[name], { classes: 0, concepts: 2, possible: 2, score: digitsFor(found[0].parts.score) }[name] ?? 3);
+    const written = ({ parts }) => fixed(parts[name], name === "score" ? digitsFor(found[0].parts.score) : 3);
     return element("tr", {}, element("th", { scope: "row" }, name), ...found.map((figures) => element("td", {}, written(figures))));
   });
   const letters = systems.length > 1 && rows.length > 0 && element("tr", {}, element("td"), ...systems.map(({ letter }) => element("th", { scope: "col" }, letter)));

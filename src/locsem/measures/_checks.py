@@ -1,0 +1,33 @@
+"""Refuses options that the tables contradict."""
+
+from locsem.measures._class_map import overrides
+from locsem.measures._guesses import label_guesses, refuse
+from locsem.measures._open_miou import check_similarity
+from locsem.measures._truth_classes import TruthClasses
+from locsem.measures._truth_labels import TruthLabels
+from locsem.records import Dataset, Settings, Setup
+
+
+def check_early(setup: Setup) -> None:
+    """A slip in an option should stop a job at its start."""
+    if setup.classes is not None and (setup.settings.strict or _names_classes(setup.settings)):
+        dataset = Dataset(setup, {})
+        if setup.predicted_classes is not None:
+            dataset.vocabulary.add_predicted(None)
+        check_against_tables(dataset)
+
+
+def check_against_tables(dataset: Dataset) -> None:
+    vocabulary, settings = dataset.vocabulary, dataset.setup.settings
+    if settings.strict:
+        refuse(label_guesses(vocabulary))
+    if _names_classes(settings):
+        classes = TruthClasses(vocabulary, TruthLabels(vocabulary, "is-a"))
+        overrides(vocabulary, classes, settings)
+        classes.chosen(settings.unseen, "unseen")
+        classes.chosen(settings.exclude, "exclude")
+        check_similarity(settings.similarity, classes)
+
+
+def _names_classes(settings: Settings) -> bool:
+    return bool(settings.class_map or settings.unseen or settings.exclude) or settings.similarity is not None
