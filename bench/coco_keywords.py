@@ -34,7 +34,7 @@ def main(root):
         print(
             f"{method} on {regions}: {len(model.vocabulary)} words; "
             f"annotation {score_annotations(judged, ranked, model.vocabulary).score:.3f}, "
-            f"range {result.range.score:.3f}, frequency {result.frequency.score:.3f}, "
+            f"range share {result.range.share:.3f}, frequency {result.frequency.score:.3f}, "
             f"mIoU {result.miou.score:.3f}, pixel accuracy {result.miou.pixel_accuracy:.3f}",
             flush=True,
         )

@@ -13,10 +13,9 @@ from pathlib import Path
 
 import numpy as np
 import populations
+from made_runs import MEASURES, all_sums, score_of
 
 from locsem import Evaluator, compare
-from locsem.analysis._intervals import MEASURES
-from locsem.measures._sums import SemanticSums, class_sums
 
 SIZES = (16, 64, 256, 2000)
 DRAWS = 200
@@ -24,7 +23,7 @@ DRAWS = 200
 
 def true_scores(world, images):
     """Range is concepts per image, so its true value depends on the size of the test set."""
-    scores = {name: getattr(world, name).score for name in MEASURES}
+    scores = {name: score_of(world, name) for name in MEASURES}
     return scores | {"range": scores["range"] * len(world.dataset) / images}
 
 
@@ -33,7 +32,7 @@ def plain_bootstrap(result, rng):
     images = len(result.dataset)
     counts = [np.bincount(rng.integers(images, size=images), minlength=images) for _ in range(DRAWS)]
     weights = np.array(counts, float).T.copy()
-    parts = SemanticSums(result.evaluation.region_scores), *class_sums(result.evaluation)
+    parts = all_sums(result)
     return {
         name: np.nanquantile(scores, [0.025, 0.975], method="weibull")
         for part in parts
@@ -43,11 +42,11 @@ def plain_bootstrap(result, rng):
 
 def trial(systems, truths, images, rng):
     """For each figure: whether its interval held the truth, whether it was warned of, and its width."""
-    records = [system._snapshot() for system in systems]
+    records = [system.records() for system in systems]
     keys = systems[0].image_ids
     chosen = [keys[place] for place in rng.integers(len(keys), size=images)]
     a, b = (
-        Evaluator._from(system._setup, dict(enumerate(map(kept.get, chosen)))).result()
+        Evaluator.from_records(system.setup, dict(enumerate(map(kept.get, chosen)))).result()
         for system, kept in zip(systems, records, strict=True)
     )
     options = {"draws": DRAWS, "seed": int(rng.integers(2**32))}
@@ -62,7 +61,7 @@ def trial(systems, truths, images, rng):
 
 
 def print_table(title, rows, cell):
-    print(f"\n{title}\n\n| images from | test set | {' | '.join(MEASURES.values())} |\n{'|---' * 6}|")
+    print(f"\n{title}\n\n| images from | test set | {' | '.join(MEASURES.values())} |\n{'|---' * 7}|")
     for (world, images), found in rows.items():
         print(f"| {world} | {images:,} | {' | '.join(cell(found, name) for name in MEASURES)} |")
 

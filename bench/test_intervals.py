@@ -32,8 +32,8 @@ def seconds(function):
 
 def test_intervals(systems, report):
     def one_draw_from_the_start():
-        half = dict(list(systems[0]._snapshot().items())[::2])
-        result = Evaluator._from(systems[0]._setup, half).result()
+        half = dict(list(systems[0].records().items())[::2])
+        result = Evaluator.from_records(systems[0].setup, half).result()
         return result.miou, result.pq
 
     ours = seconds(systems[0].result().intervals)

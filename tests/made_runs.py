@@ -84,3 +84,15 @@ def every_kind_of_image(**options):
     evaluator.add("volume", np.stack([truth, truth[::-1]]), np.stack([said, said]))
     evaluator.add("void", np.zeros_like(truth), said)
     return evaluator
+
+
+# The figures that have intervals on any maps, with their titles.
+MEASURES = {"frequency": "frequency", "range_share": "share", "range": "range", "miou": "mIoU", "pq": "PQ"}
+
+
+def score_of(result, key):
+    return result.range.share if key == "range_share" else getattr(result, key).score
+
+
+def all_sums(result):
+    return [result.measures[name].sums() for name in ("frequency", "miou", "pq")]

@@ -59,19 +59,19 @@ class Evaluator:
         self, classes: Any = None, predicted_classes: Any = None, *, wordnet: object = None, **options: Any
     ) -> None:
         self._start(make_setup(classes, predicted_classes, Settings().changed(options), wordnet))
-        check_early(self._setup)
+        check_early(self.setup)
 
     def _start(self, setup: Setup) -> None:
-        self._setup = setup
+        self.setup = setup
         self._records: dict[ImageId, Record] = {}
         self._tables: dict[Classes, Classes] = {}
         self._origins: set[str | None] = set()
 
     @classmethod
-    def _from(cls, setup: Setup, records: Mapping[ImageId, Record]) -> Self:
+    def from_records(cls, setup: Setup, records: Mapping[ImageId, Record]) -> Self:
         evaluator = cls.__new__(cls)
         evaluator._start(setup)
-        evaluator._store(records.items())
+        evaluator.store(records.items())
         return evaluator
 
     def __len__(self) -> int:
@@ -85,12 +85,12 @@ class Evaluator:
 
     @property
     def image_ids(self) -> list[ImageId]:
-        return sorted(self._snapshot(), key=image_order)
+        return sorted(self.records(), key=image_order)
 
     def add(self, image_id: ImageId, truth: Any, prediction: Any) -> None:
         """Add one image: two maps of ids, or `Segmentation`s, of one shape. A repeat counts once."""
         key = as_image_id(image_id)
-        self._store(((key, self._measure(key, truth, prediction)),))
+        self.store(((key, self.make_record(key, truth, prediction)),))
 
     def add_batch(
         self, image_ids: Iterable[ImageId], truth: Any, prediction: Any, *, jobs: int | None = None
@@ -107,18 +107,18 @@ class Evaluator:
         is_large = sum(map(_pixel_count, truths)) >= _PIXELS_FOR_THREADS
         threads = min(thread_count(jobs), len(keys) if is_large else 1)
         images = zip(keys, truths, predictions, strict=True)
-        with closing(map_in_threads(lambda image: self._measure(*image), images, threads)) as records:
-            self._store(list(zip(keys, records, strict=True)))
+        with closing(map_in_threads(lambda image: self.make_record(*image), images, threads)) as records:
+            self.store(list(zip(keys, records, strict=True)))
 
     def merge(self, other: "Evaluator") -> None:
         """Take in another evaluator's images. An image that both have counts once."""
         if not isinstance(other, Evaluator):
             raise InputError(f"cannot merge {other!r:.80}; give an Evaluator, as Evaluator.load returns")
         with _lock:
-            trust_ids = self._setup.settings.trust_ids or other._setup.settings.trust_ids
+            trust_ids = self.setup.settings.trust_ids or other.setup.settings.trust_ids
             ours, theirs = (
                 setup._replace(settings=setup.settings._replace(trust_ids=trust_ids))
-                for setup in (self._setup, other._setup)
+                for setup in (self.setup, other.setup)
             )
             if difference := ours.difference(theirs):
                 raise InputError(
@@ -126,23 +126,23 @@ class Evaluator:
                 )
             if difference := other_system(self._origins, other._origins):
                 raise InputError(f"cannot merge shards of two systems: {difference}")
-            self._store(other._snapshot().items())
-            self._setup = ours
+            self.store(other.records().items())
+            self.setup = ours
 
     def result(self, **options: Any) -> Result:
         """Score the images so far. `options` replace the evaluator's own for this result alone."""
         setup, records = (
-            self._setup._replace(settings=self._setup.settings.changed(options)),
-            self._snapshot(),
+            self.setup._replace(settings=self.setup.settings.changed(options)),
+            self.records(),
         )
-        if setup.settings.regions != self._setup.settings.regions:
+        if setup.settings.regions != self.setup.settings.regions:
             setup.check(records)
         return Result(Dataset(setup, records))
 
     def save(self, path: StrPath) -> None:
         """Write the run. An earlier saved run at `path` is replaced, and any other file is refused."""
         check_path("path", path)
-        write_run(path, self._setup, self._snapshot())
+        write_run(path, self.setup, self.records())
 
     @classmethod
     def load(
@@ -150,10 +150,10 @@ class Evaluator:
     ) -> Self:
         """Open a saved run, if wanted with other tables or options."""
         check_path("path", path)
-        return cls._reopened(path, *read_run(path), classes, predicted_classes, options)
+        return cls.reopened(path, *read_run(path), classes, predicted_classes, options)
 
     @classmethod
-    def _reopened(
+    def reopened(
         cls,
         path: StrPath,
         saved: Setup,
@@ -172,29 +172,29 @@ class Evaluator:
             setup.check(records)
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
-        return cls._from(setup, records)
+        return cls.from_records(setup, records)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self)._from, (self._setup, self._snapshot())
+        return type(self).from_records, (self.setup, self.records())
 
     def __repr__(self) -> str:
         return f"<Evaluator of {len(self)} images>"
 
-    def _measure(self, image_id: ImageId, truth: Any, prediction: Any) -> Record:
-        record = self._setup.measure(image_id, truth, prediction)
-        if self._setup.settings.strict and record.truth.table is not None:
-            guesses = label_guesses(Vocabulary(self._setup._replace(classes=record.truth.table), ()))
+    def make_record(self, image_id: ImageId, truth: Any, prediction: Any) -> Record:
+        record = self.setup.measure(image_id, truth, prediction)
+        if self.setup.settings.strict and record.truth.table is not None:
+            guesses = label_guesses(Vocabulary(self.setup._replace(classes=record.truth.table), ()))
             try:
                 refuse(guesses)
             except InputError as error:
                 raise InputError(f"image {image_id!r}: {error}") from None
         return record
 
-    def _snapshot(self) -> dict[ImageId, Record]:
+    def records(self) -> dict[ImageId, Record]:
         with _lock:
             return self._records.copy()
 
-    def _store(self, images: Iterable[tuple[ImageId, Record]]) -> None:
+    def store(self, images: Iterable[tuple[ImageId, Record]]) -> None:
         with _lock:
             new: dict[ImageId, Record] = {}
             for image_id, record in images:

@@ -108,12 +108,12 @@ def test_a_runner_with_a_real_model_agrees_with_ioumetric(mmseg, tmp_path):
 def test_the_standard_data_sets_get_their_presets(mmseg, dataset, preset):
     names = getattr(mmseg.datasets, dataset).METAINFO["classes"]
     for config in ({}, {"classes": preset, "ignore_index": 255}):
-        assert evaluated([sample(0)], names, **config)[1].evaluator._setup.classes == Classes.load(preset)
+        assert evaluated([sample(0)], names, **config)[1].evaluator.setup.classes == Classes.load(preset)
 
 
 def test_a_class_that_differs_from_the_preset_keeps_its_own_meaning():
     names = [*list(Classes.load("cityscapes19").names.values())[:-1], "tiger"]
-    assert evaluated([sample(0)], names)[1].evaluator._setup.classes.labels[18] == ("tiger",)
+    assert evaluated([sample(0)], names)[1].evaluator.setup.classes.labels[18] == ("tiger",)
 
 
 FORMS = {

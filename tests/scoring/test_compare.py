@@ -3,10 +3,9 @@ import math
 
 import numpy as np
 import pytest
-from made_runs import CLASSES, LABELS, evaluated, every_kind_of_image, maps, write_folders
+from made_runs import CLASSES, LABELS, MEASURES, evaluated, every_kind_of_image, maps, score_of, write_folders
 
 from locsem import Classes, InputError, Segmentation, compare
-from locsem.analysis._intervals import MEASURES, score_of
 
 GOOD, BAD = maps(60, errors=0.1), maps(60, errors=0.5)
 

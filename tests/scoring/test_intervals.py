@@ -3,12 +3,10 @@ import math
 
 import numpy as np
 import pytest
-from made_runs import CLASSES, evaluated, every_kind_of_image, maps
+from made_runs import CLASSES, MEASURES, all_sums, evaluated, every_kind_of_image, maps, score_of
 
 from locsem import PAPER, Classes, InputError, Segmentation
 from locsem.analysis._bootstrap import Draws, draw_scores, image_weights
-from locsem.analysis._intervals import MEASURES, score_of
-from locsem.measures._sums import SemanticSums, class_sums
 
 WORDS = Classes(
     {1: "tiger", 2: "feline", 3: {"grass": 0.6, "sky": 0.4}, 4: "sky", 5: "entity", 6: "pizza"}, ignore=[0]
@@ -32,7 +30,7 @@ def scores(result):
 @pytest.mark.parametrize("way", WAYS)
 def test_a_draw_is_its_half_scored_from_the_start(way):
     pairs = maps(21, shares=RARE_LIONS)
-    drawn = draw_scores(evaluated(pairs, **way).result(), 12, 3)
+    drawn = draw_scores(evaluated(pairs, **way).result().measures.values(), 12, 3)
     for draw, weights in enumerate(next(image_weights(21, 12, 3, 12)).T):
         half = {key: pair for (key, pair), weight in zip(pairs.items(), weights, strict=True) if weight}
         assert len(half) == 10
@@ -46,7 +44,7 @@ def test_a_weight_is_that_many_copies_of_an_image(way):
     pairs = maps(15, shares=RARE_LIONS) | {"void": (np.zeros((2, 2), int), np.ones((2, 2), int))}
     result = evaluated(pairs, **way).result()
     weights = np.random.default_rng(0).integers(0, 4, (16, 4))
-    parts = SemanticSums(result.evaluation.region_scores), *class_sums(result.evaluation)
+    parts = all_sums(result)
     drawn = {name: found for part in parts for name, found in part(weights.astype(float)).items()}
     for draw, counts in enumerate(weights.T):
         copies = {
@@ -59,7 +57,7 @@ def test_a_weight_is_that_many_copies_of_an_image(way):
 def test_senses_share_a_word_by_their_mass_in_the_draw():
     classes, one = Classes(["bank.n.01", "bank.n.02"]), np.zeros((1, 1), int)
     result = evaluated({"river": (one, one), "money": (one + 1, one)}, classes, ["bank"]).result()
-    drawn = SemanticSums(result.evaluation.region_scores)(np.array([[1.0, 0.5, 2], [1, 1.5, 0]]))
+    drawn = result.evaluation.semantic_sums(np.array([[1.0, 0.5, 2], [1, 1.5, 0]]))
     # With masses m and n, the senses get n / (m + n) and m / (m + n) of the word.
     assert drawn["frequency"] == pytest.approx([0.5, (0.5 * 0.75 + 1.5 * 0.25) / 2, 1])
     assert drawn["range"] == pytest.approx([0.5, 0.5, 0.5])
@@ -68,7 +66,7 @@ def test_senses_share_a_word_by_their_mass_in_the_draw():
 def test_equal_weights_give_the_scores_across_blocks(monkeypatch):
     monkeypatch.setattr("locsem.records._dataset._BLOCK_CELLS", 5)
     result = every_kind_of_image(combine="expected").result()
-    parts = SemanticSums(result.evaluation.region_scores), *class_sums(result.evaluation)
+    parts = all_sums(result)
     drawn = {name: found[0] for part in parts for name, found in part(np.ones((8, 1))).items()}
     assert drawn == pytest.approx(scores(result), rel=1e-12)
 

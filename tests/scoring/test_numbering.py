@@ -175,7 +175,7 @@ def test_poor_models_are_never_refused(seed, preset):
     for model in POOR_MODELS * 6:
         truth = scenes(preset, rng, rng.choice([1, 1, 1, 2, 5, 40]), rng.integers(1, 13))[:, :1, :: SIDE // 2]
         evaluator = run(truth, model(truth, ids, rng), preset)
-        dataset = Dataset(evaluator._setup, evaluator._records)
+        dataset = Dataset(evaluator.setup, evaluator._records)
         class_map = class_map or ClassMap(WordSenses(dataset), dataset.setup.settings)
         check_numbering(dataset, class_map)
 

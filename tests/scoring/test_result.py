@@ -239,7 +239,7 @@ def test_a_large_batch_runs_on_threads_and_gives_the_same_result(monkeypatch, wr
     one_by_one, batched = (Evaluator(["sky", "sea", "grass"]) for _ in range(2))
     for number in range(20):
         one_by_one.add(number, truth[number], prediction[number])
-    threads, measure = set(), batched._measure
+    threads, measure = set(), batched.make_record
     monkeypatch.setattr(_evaluator, "_PIXELS_FOR_THREADS", 1000)
     monkeypatch.setattr(
         batched, "_measure", lambda *image: threads.add(threading.get_ident()) or measure(*image)

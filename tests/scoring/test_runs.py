@@ -281,7 +281,7 @@ def test_a_damaged_byte_never_gives_other_scores(run):
         except InputError as error:
             messages.append(str(error))
         else:
-            assert loaded._setup.difference(original._setup) is None
+            assert loaded.setup.difference(original.setup) is None
             assert loaded._records == original._records
     assert len(messages) > 200
     assert all(message.startswith(f"{run}: ") for message in messages)

@@ -42,7 +42,7 @@ def open_run(path: str, flags: dict[str, Any], options: dict[str, Any]) -> Evalu
                 (with_ignored(found, ignore) for found in (table, *tables) if found is not None), None
             )
         tables.append(table)
-    return Evaluator._reopened(path, saved, records, tables[0], tables[1], options)
+    return Evaluator.reopened(path, saved, records, tables[0], tables[1], options)
 
 
 def _uses_table(records: dict[ImageId, Record], sides: tuple[str, ...]) -> bool:

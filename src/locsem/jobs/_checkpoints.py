@@ -94,7 +94,7 @@ class Checkpoints:
         if self._is_wanted:
             is_free = not os.path.lexists(self._partial) or self._is_own(self._partial)
             path = self._partial if is_free else self._beside
-            write_run(path, evaluator._setup, evaluator._snapshot(), job=self._job)
+            write_run(path, evaluator.setup, evaluator.records(), job=self._job)
 
     def _is_own(self, path: Path) -> bool:
         start = header_start(path) if _has_content(path) else ""

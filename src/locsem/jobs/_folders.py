@@ -90,7 +90,7 @@ def run_plan(plan: Plan, running: Running) -> Evaluator:
             checkpoints.check_shard(shard, left)
     digest = predictions_digest(plan, running.jobs) if shard and shard[1] > 1 else None
     worker = Worker(plan, plan.origin(shard=shard, predictions_digest=digest))
-    evaluator = Evaluator._from(plan.setup, {})
+    evaluator = Evaluator.from_records(plan.setup, {})
     if checkpoints and running.resume:
         wanted = set(left)
 
@@ -98,7 +98,7 @@ def run_plan(plan: Plan, running: Running) -> Evaluator:
             return key in wanted and record.stamp == worker.stamp(plan.pair(str(key)))
 
         earlier = checkpoints.earlier(plan.setup, is_current)
-        evaluator._store([(key, worker.reuse(record)) for key, record in earlier.items()])
+        evaluator.store([(key, worker.reuse(record)) for key, record in earlier.items()])
         plan.notes.append(f"Images kept from the earlier run: {len(evaluator)} of {len(left)}")
         left = [key for key in left if key not in evaluator]
     try:
@@ -135,7 +135,7 @@ def _score(
         results = map_on_cluster(worker, batches(min(_CLUSTER_BATCH, len(left) // 64 + 1)), running.scheduler)
     with closing(results):
         for records in results:
-            evaluator._store(records)
+            evaluator.store(records)
             if checkpoints:
                 checkpoints.now_and_then(evaluator)
             if running.progress:

@@ -243,7 +243,7 @@ def reopen(origin: str, setup: Setup) -> Plan:
 def make_plan(truth_path: StrPath, predicted_path: StrPath | None, files: Files, settings: Settings) -> Plan:
     files.check()
     tables = (
-        table._wordnet for table in (files.classes, files.predicted_classes) if isinstance(table, Classes)
+        table.wordnet for table in (files.classes, files.predicted_classes) if isinstance(table, Classes)
     )
     wordnet = load_wordnet(next(tables, BUNDLED_VERSION) if files.wordnet is None else files.wordnet)
     notes: list[str] = []

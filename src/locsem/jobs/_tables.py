@@ -90,11 +90,11 @@ def with_background(table: Classes, source: Source) -> Classes:
     key = source.annotations.background_id if source.annotations else None
     if key is None:
         return table
-    if key in table._entries and key not in table.ignore:
-        entry = table._normalised[key]
+    if key in table.entries and key not in table.ignore:
+        entry = table.normalised[key]
         if "background" in (entry.name, *entry.labels):
             return table
-        if meaningful([parse_label(label, table._wordnet) for label in entry.labels]):
+        if meaningful([parse_label(label, table.wordnet) for label in entry.labels]):
             raise InputError(
                 f"{source.reading.path}: pixels that no mask covers get the id {key}, which the table calls "
                 f"{entry.title!r}; give a table in the file's category ids, or --uncovered void"
@@ -104,7 +104,7 @@ def with_background(table: Classes, source: Source) -> Classes:
         [key, ["background"], None, "background"]
     ]
     stored["ignore"] = table.ignore - {key}
-    return classes_from_json(stored, table._wordnet.version)
+    return classes_from_json(stored, table.wordnet.version)
 
 
 def colour_rows(given: Any, table: Classes | None, wordnet: WordNet) -> tuple[tuple[int, int, int, int], ...]:

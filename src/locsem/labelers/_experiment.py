@@ -194,7 +194,7 @@ class _Trial:
         return _Fit(labeler, *times)
 
     def _score(self, labeler: Labeler, seen: dict[Shot, Described]) -> tuple[Scores, Sample]:
-        evaluator = Evaluator._from(
+        evaluator = Evaluator.from_records(
             make_setup(self.plan.setup.classes, self.classes, self.design.settings, None), {}
         )
         reader, ranked = MapReader(self.plan.truth.reading), {}

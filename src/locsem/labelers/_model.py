@@ -102,7 +102,7 @@ class Model:
             "recipe": asdict(without_path(self._recipe)),
             "vocabulary": self.labeler.vocabulary_,
             "classes": classes_to_json(self.classes),
-            "wordnet": self.classes._wordnet.version,
+            "wordnet": self.classes.wordnet.version,
         }
         write_archive(path, _KIND, FORMAT_VERSION, content, self.labeler.state_)
 

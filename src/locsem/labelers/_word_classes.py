@@ -8,9 +8,9 @@ from locsem.lexicon import BUNDLED_VERSION, Classes, load_wordnet, make_entry, s
 
 def word_classes(word_sets: Iterable[Iterable[str]], senses: Classes | None) -> Classes:
     """Ids from 1 in the order of a labeler's vocabulary. A word that names a class of `senses` means it."""
-    wordnet = load_wordnet(BUNDLED_VERSION) if senses is None else senses._wordnet
+    wordnet = load_wordnet(BUNDLED_VERSION) if senses is None else senses.wordnet
     meanings: dict[str, set[tuple[str, ...]]] = {}
-    for key, entry in () if senses is None else senses._entries.items():
+    for key, entry in () if senses is None else senses.entries.items():
         if senses is not None and key not in senses.ignore:
             meanings.setdefault(spelling_of(entry.title), set()).add(entry.labels)
     words, labels = dict(enumerate(sorted(set[str]().union(*word_sets)), 1)), {}

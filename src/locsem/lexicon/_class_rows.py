@@ -34,7 +34,7 @@ def classes_from_rows(rows: dict[int, ClassRow], wordnet: str) -> Classes:
 
 
 def rows_of(classes: Classes) -> dict[int, ClassRow]:
-    entries, things, colours = classes._entries, classes.things, classes.colours
+    entries, things, colours = classes.entries, classes.things, classes.colours
     return {
         key: ClassRow(
             entries.get(key),

@@ -36,7 +36,7 @@ class Classes:
         colours: Mapping[int, Colour] | None = None,
         wordnet: object = BUNDLED_VERSION,
     ) -> None:
-        self._wordnet = load_wordnet(wordnet)
+        self.wordnet = load_wordnet(wordnet)
         written = by_id(labels, "the table")
         named = {} if names is None else by_id(names, "names")
         self._ignore = as_ids(ignore)
@@ -48,13 +48,13 @@ class Classes:
                 raise InputError(
                     f"{what} has ids with no label: {some(strays)}; label them or leave them out"
                 )
-        self._entries: dict[int, Entry] = {}
+        self.entries: dict[int, Entry] = {}
         for key, value in written.items():
             try:
-                self._entries[key] = make_entry(value, named.get(key), self._wordnet)
+                self.entries[key] = make_entry(value, named.get(key), self.wordnet)
             except InputError as error:
                 raise InputError(f"id {key}: {error}") from None
-        self._known_ids = self._ignore | VOID_IDS | frozenset(self._entries)
+        self.known_ids = self._ignore | VOID_IDS | frozenset(self.entries)
 
     @classmethod
     def load(
@@ -76,11 +76,11 @@ class Classes:
 
     @property
     def labels(self) -> dict[int, tuple[str, ...]]:
-        return {key: entry.labels for key, entry in self._entries.items()}
+        return {key: entry.labels for key, entry in self.entries.items()}
 
     @property
     def names(self) -> dict[int, str]:
-        return {key: entry.name for key, entry in self._entries.items() if entry.name}
+        return {key: entry.name for key, entry in self.entries.items() if entry.name}
 
     @property
     def ignore(self) -> frozenset[int]:
@@ -95,7 +95,7 @@ class Classes:
         return dict(self._colours)
 
     def __len__(self) -> int:
-        return len(self._entries)
+        return len(self.entries)
 
     def __eq__(self, other: object) -> bool:
         return self is other or (isinstance(other, Classes) and self._content == other._content)
@@ -105,26 +105,26 @@ class Classes:
 
     def __reduce__(self) -> tuple[Any, ...]:
         # The cached hash is of strings, and so holds in this process only.
-        return classes_from_json, (classes_to_json(self), self._wordnet.version)
+        return classes_from_json, (classes_to_json(self), self.wordnet.version)
 
     def __repr__(self) -> str:
-        return f"<Classes {some(f'{key}: {entry.title}' for key, entry in self._entries.items())}>"
+        return f"<Classes {some(f'{key}: {entry.title}' for key, entry in self.entries.items())}>"
 
     @property
     def _content(self) -> tuple[object, ...]:
-        return self._entries, self._ignore, self._things, self._colours, self._wordnet.version
+        return self.entries, self._ignore, self._things, self._colours, self.wordnet.version
 
     @cached_property
     def _hash(self) -> int:
-        return hash((tuple(self._entries.items()), self._ignore))
+        return hash((tuple(self.entries.items()), self._ignore))
 
     @cached_property
-    def _first_weighted_id(self) -> int | None:
-        return next((key for key, entry in self._entries.items() if entry.weights is not None), None)
+    def first_weighted_id(self) -> int | None:
+        return next((key for key, entry in self.entries.items() if entry.weights is not None), None)
 
     @cached_property
-    def _normalised(self) -> dict[int, Entry]:
-        return {key: entry.normalised() for key, entry in self._entries.items()}
+    def normalised(self) -> dict[int, Entry]:
+        return {key: entry.normalised() for key, entry in self.entries.items()}
 
 
 def _as_colour(key: int, value: Any) -> Colour:
@@ -139,27 +139,27 @@ def with_ignored(classes: Classes, ids: Iterable[int]) -> Classes:
     ignore = classes.ignore | as_ids(ids)
     if ignore == classes.ignore:
         return classes
-    return classes_from_json(classes_to_json(classes) | {"ignore": ignore}, classes._wordnet.version)
+    return classes_from_json(classes_to_json(classes) | {"ignore": ignore}, classes.wordnet.version)
 
 
 def foreground_id(classes: Classes | None) -> int | None:
     """The id that 255 may stand for: that beside 0 in a table of two, unless 255 is named or ignored."""
-    if classes is None or len(classes) > 2 or 255 in classes.ignore or 255 in classes._entries:
+    if classes is None or len(classes) > 2 or 255 in classes.ignore or 255 in classes.entries:
         return None
-    others = classes._entries.keys() - {0}
-    return min(others) if len(others) == 1 and 0 in classes._known_ids and not others & VOID_IDS else None
+    others = classes.entries.keys() - {0}
+    return min(others) if len(others) == 1 and 0 in classes.known_ids and not others & VOID_IDS else None
 
 
 def table_difference(one: Classes, other: Classes) -> str | None:
     """The first way in which two tables would score differently, in words."""
     if one is other:
         return None
-    if one._normalised != other._normalised:
-        keys = one._entries.keys() | other._entries.keys()
-        key = min(k for k in keys if one._normalised.get(k) != other._normalised.get(k))
-        return f"id {key} is {_describe(one._entries.get(key))} against {_describe(other._entries.get(key))}"
+    if one.normalised != other.normalised:
+        keys = one.entries.keys() | other.entries.keys()
+        key = min(k for k in keys if one.normalised.get(k) != other.normalised.get(k))
+        return f"id {key} is {_describe(one.entries.get(key))} against {_describe(other.entries.get(key))}"
     void_anyway = (
-        VOID_IDS - one._entries.keys() - ({255} if foreground_id(one) != foreground_id(other) else set())
+        VOID_IDS - one.entries.keys() - ({255} if foreground_id(one) != foreground_id(other) else set())
     )
     if ids := (one.ignore ^ other.ignore) - void_anyway:
         return f"only one ignores id {some(sorted(ids))}"
@@ -180,7 +180,7 @@ def _describe(entry: Entry | None) -> str:
 def classes_to_json(classes: Classes) -> dict[str, Any]:
     """The form in which saved runs hold a table; see docs/runs.md before changing it."""
     return {
-        "entries": [[key, *entry] for key, entry in classes._entries.items()],
+        "entries": [[key, *entry] for key, entry in classes.entries.items()],
         "ignore": sorted(classes.ignore),
         "things": None if classes.things is None else sorted(classes.things),
         "colours": [[key, *colour] for key, colour in classes._colours.items()],

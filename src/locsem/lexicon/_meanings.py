@@ -38,7 +38,7 @@ def with_senses_filled(classes: Classes) -> Classes:
     for key, row in rows.items():
         if row.entry is None or row.entry.weights is not None:
             continue
-        labels = tuple(meaning.concept or meaning.label for meaning in meanings(row.entry, classes._wordnet))
+        labels = tuple(meaning.concept or meaning.label for meaning in meanings(row.entry, classes.wordnet))
         if labels != row.entry.labels:
             rows[key] = row._replace(entry=Entry(labels, name=row.entry.title))
-    return classes_from_rows(rows, classes._wordnet.version)
+    return classes_from_rows(rows, classes.wordnet.version)

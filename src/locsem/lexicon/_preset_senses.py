@@ -19,9 +19,9 @@ _LENDERS = (
 
 def with_known_senses(own: Classes) -> Classes:
     """Lends the senses of a preset that has nearly all of these ids, each under the same name."""
-    if own.names or own._wordnet.version != BUNDLED_VERSION:
+    if own.names or own.wordnet.version != BUNDLED_VERSION:
         return own
-    names = {key: _letters(entry.title) for key, entry in own._entries.items()}
+    names = {key: _letters(entry.title) for key, entry in own.entries.items()}
 
     def agreed_ids(preset: str) -> set[int]:
         theirs = PRESETS[preset].names
@@ -38,12 +38,12 @@ def with_known_senses(own: Classes) -> Classes:
 
 def with_senses_of(own: Classes, table: Classes) -> Classes:
     fix = "leave out the table, since the file names its own classes, or give one that agrees with it"
-    shared = sorted(own._entries.keys() & table._entries.keys())
+    shared = sorted(own.entries.keys() & table.entries.keys())
     if not shared:
         raise InputError(f"the class table has none of the file's category ids; {fix}")
-    clashes = [key for key in shared if not _agree(own._entries[key], table._entries[key], own._wordnet)]
+    clashes = [key for key in shared if not _agree(own.entries[key], table.entries[key], own.wordnet)]
     if clashes:
-        ours, theirs = (_shown(classes._entries[clashes[0]]) for classes in (own, table))
+        ours, theirs = (_shown(classes.entries[clashes[0]]) for classes in (own, table))
         more = f", and {len(clashes) - 1} more ids differ" if len(clashes) > 1 else ""
         raise InputError(
             f"id {clashes[0]} is {ours} in the file but {theirs} in the class table{more}; {fix}"
@@ -56,11 +56,11 @@ def _merged(own: Classes, lent: dict[int, ClassRow]) -> Classes:
     for key, row in rows_of(own).items():
         other = lent.get(key, ClassRow(None))
         entry = row.entry
-        if entry and other.entry and not _written_senses(entry, own._wordnet):
+        if entry and other.entry and not _written_senses(entry, own.wordnet):
             entry = other.entry._replace(name=entry.title)
         thing = other.thing if row.thing is None else row.thing
         rows[key] = ClassRow(entry, thing, row.ignored or other.ignored, row.colour or other.colour)
-    return classes_from_rows(rows, own._wordnet.version)
+    return classes_from_rows(rows, own.wordnet.version)
 
 
 def _agree(ours: Entry, theirs: Entry, wordnet: WordNet) -> bool:

@@ -24,7 +24,7 @@ def siblings(table: Classes) -> list[Sibling]:
     """Told by the classes' names, so that a benchmark's own file has them too. The most alike come first."""
     if len(table) < _FEWEST_NAMES:
         return []
-    ids = {_plain(entry.title): key for key, entry in reversed(table._entries.items())}
+    ids = {_plain(entry.title): key for key, entry in reversed(table.entries.items())}
     found = []
     for preset in PRESETS.values():
         names = _names(preset.name)

@@ -94,7 +94,7 @@ class _Run:
 
     def ignored_classes(self) -> str | None:
         table = self._table
-        unnamed = table.ignore - table._entries.keys() - VOID_IDS
+        unnamed = table.ignore - table.entries.keys() - VOID_IDS
         if len(unnamed) < _FEWEST_CLASSES:
             return None
         keys, pixels = self._sample.keys[_TRUTH], self._sample.pixels
@@ -108,7 +108,7 @@ class _Run:
             for sibling in siblings(table)
             if not sibling.adds_classes
             and 2 * len(lost & sibling.named) > len(lost)
-            and any(key != ours for key, ours in sibling.keys.items() if key in table._entries)
+            and any(key != ours for key, ours in sibling.keys.items() if key in table.entries)
         ]
         if not (names := " or ".join(fitting(others, self._dataset.truth_keys))):
             return None
@@ -120,7 +120,7 @@ class _Run:
     def class_at_zero(self) -> str | None:
         """Both sides count from 0 where the table counts from 1, so that they agree and all names are off."""
         table, (truth_keys, predicted_keys) = self._table, self._sample.keys
-        entry = table._entries.get(0)
+        entry = table.entries.get(0)
         is_void = 0 in table.ignore if entry is None else not entry.name and 0 not in table.ignore
         if not (is_void and self._dataset.setup.has_own_table) or 0 in self._classes[_TRUTH]:
             return None
@@ -132,7 +132,7 @@ class _Run:
             and on_void & self._classes[_PREDICTION].keys()
             and self._right.sum() >= max(_FEWEST_CLASSES, len(self._right) / 4)
             and self._holds_unnamed_255()
-            and max(table._entries) not in self._dataset.truth_keys
+            and max(table.entries) not in self._dataset.truth_keys
         ):
             return None
         less_one = [s for s in siblings(table) if 0 in s.keys and s.keys[0] == 1]
@@ -144,7 +144,7 @@ class _Run:
 
     def _holds_unnamed_255(self) -> bool:
         table = self._table
-        return 255 in self._sample.keys[_TRUTH] and 255 not in table.ignore and 255 not in table._entries
+        return 255 in self._sample.keys[_TRUTH] and 255 not in table.ignore and 255 not in table.entries
 
     def _read(self, side: int, keys: Sequence[int | None]) -> Ints:
         return np.array([self._classes[side].get(key, _NO_CLASS) for key in keys], np.int64)
@@ -158,7 +158,7 @@ class _Run:
                     yield _Numbering(side, sibling.keys, sibling.name)
             # Under one table, to shift the truth is to shift the prediction the other way.
             if side == _PREDICTION or not self._dataset.setup.has_own_table:
-                held -= VOID_IDS - table._entries.keys()
+                held -= VOID_IDS - table.entries.keys()
                 for shift in (1, -1):
                     yield _Numbering(side, {key: key + shift for key in held}, shift=shift)
 
@@ -176,7 +176,7 @@ class _Run:
             return won
         # A few classes cannot tell by their number, but can by agreeing in image after image.
         at_stake = (then[_TRUTH][sample.by_id.truth] != _NO_CLASS) & ~(right & self._right)
-        stays_in_table = set(other.keys.values()) <= self._tables[other.side]._entries.keys()
+        stays_in_table = set(other.keys.values()) <= self._tables[other.side].entries.keys()
         is_plain = (stays_in_table or other.side == _TRUTH) and 4 * gained.sum() >= 3 * at_stake.sum()
         return won if is_plain and self._odds(then, sample.by_region) >= _PLAIN else 0
 

@@ -127,7 +127,7 @@ class PanopticQualityMeasure(Measure):
         parts = (
             () if things is None else (Quality(*self._over(included & kind)) for kind in (things, ~things))
         )
-        return PanopticQuality(*self._over(included), *parts)  # type: ignore[arg-type]
+        return PanopticQuality(*self._over(included), *parts)
 
     def class_columns(self) -> dict[str, Any]:
         found = self._matches

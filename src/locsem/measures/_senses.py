@@ -1,6 +1,7 @@
 """What each predicted word is taken to mean, which no option changes."""
 
 from collections.abc import Container
+from typing import Any
 
 import numpy as np
 
@@ -31,7 +32,7 @@ class WordSenses:
         self.known_wholes = vocabulary.wordnet.ancestors(distinct, "all")[0]
         self.known_parents = Ragged.from_rows([vocabulary.wordnet.parents(c) for c in distinct.tolist()])
 
-    def nearest_above(self, word: int, concepts: Container[int]) -> Concepts:
+    def nearest_above(self, word: int, concepts: Container[Any]) -> Concepts:
         """Those of `concepts` that are the fewest is-a links above the word's known sense."""
         if self.known_senses[word] is None:
             return ()

@@ -147,7 +147,7 @@ def _keys_held(maps: Iterable[tuple[Legend, tuple[int, ...]]]) -> set[int]:
 
 def _binary_note(side: str, table: Classes, key: int, flag: str) -> str:
     return (
-        f"The {side} holds 255 and never {key}, so 255 is read as {table._entries[key].title!r}. "
+        f"The {side} holds 255 and never {key}, so 255 is read as {table.entries[key].title!r}. "
         f"If it means void, ignore it ({flag} 255)."
     )
 

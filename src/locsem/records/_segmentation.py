@@ -87,10 +87,10 @@ def make_legend(
 
 
 def check_keys(keys: Sequence[int | None], table: Classes | None) -> None:
-    if table is not None and table._known_ids.issuperset(keys):
+    if table is not None and table.known_ids.issuperset(keys):
         return
     unknown = sorted(
-        {key for key in keys if key is not None} - (table._known_ids if table is not None else set())
+        {key for key in keys if key is not None} - (table.known_ids if table is not None else set())
     )
     if not unknown:
         return
@@ -102,7 +102,7 @@ def check_keys(keys: Sequence[int | None], table: Classes | None) -> None:
     if presets := fitting(siblings(table), {key for key in keys if key is not None}):
         fix += f". If the map is numbered as {' or '.join(presets)}, give that preset as its table"
     elif len(table) > 2:
-        lowest, highest = min(table._entries), max(table._entries)
+        lowest, highest = min(table.entries), max(table.entries)
         if unknown in ([lowest - 1], [highest + 1]):
             fix += f". The table's ids run from {lowest} to {highest}: are the map's shifted by one?"
     raise InputError(f"has the id{'s' * (len(unknown) > 1)} {some(unknown)} with no label; {fix}")
@@ -123,9 +123,9 @@ def _own_table(given: Segmentation, wordnet: WordNet) -> Classes | None:
 
 
 def check_wordnet(table: Classes, wordnet: WordNet) -> None:
-    if table._wordnet.version != wordnet.version:
+    if table.wordnet.version != wordnet.version:
         raise InputError(
-            f"has a table for WordNet {table._wordnet.version}, but the evaluator uses {wordnet.version}; "
+            f"has a table for WordNet {table.wordnet.version}, but the evaluator uses {wordnet.version}; "
             "give both the same wordnet="
         )
 

@@ -27,7 +27,7 @@ class Setup(NamedTuple):
     def has_own_table(self) -> bool:
         """Whether a predicted id means the truth class of that id."""
         truth, predicted = self.classes, self.predicted_table
-        return truth is not None and predicted is not None and truth._normalised == predicted._normalised
+        return truth is not None and predicted is not None and truth.normalised == predicted.normalised
 
     def measure(
         self, image_id: ImageId, truth: Any, prediction: Any, counted: Overlap | None = None
@@ -106,7 +106,7 @@ class Setup(NamedTuple):
 def make_setup(classes: Any, predicted_classes: Any, settings: Settings, wordnet: object = None) -> Setup:
     if wordnet is None:
         tables = (table for table in (classes, predicted_classes) if isinstance(table, Classes))
-        wordnet = next((table._wordnet for table in tables), BUNDLED_VERSION)
+        wordnet = next((table.wordnet for table in tables), BUNDLED_VERSION)
     index = load_wordnet(wordnet)
     truth_table = _as_table("classes", classes, index)
     if truth_table is not None:
@@ -130,8 +130,8 @@ def _as_table(name: str, given: Any, wordnet: WordNet) -> Classes | None:
 
 
 def _refuse_weights(table: Classes) -> None:
-    if table._first_weighted_id is not None:
+    if table.first_weighted_id is not None:
         raise InputError(
-            f"the truth has weights over words (id {table._first_weighted_id}), which only a prediction may "
+            f"the truth has weights over words (id {table.first_weighted_id}), which only a prediction may "
             "have; give its labels as a list"
         )

@@ -102,14 +102,14 @@ class Vocabulary:
 
     def _add_truth(self, slot: Classes | None, table: Classes) -> None:
         numbers = self.entry_numbers[slot] = {}
-        for key, entry in table._entries.items():
+        for key, entry in table.entries.items():
             if key in table.ignore:
                 continue
             is_thing = None if table.things is None else key in table.things
             # Ids with one name and the same labels are one class, as where many become "background".
             identity = (
                 "entry",
-                table._normalised[key],
+                table.normalised[key],
                 is_thing,
                 key if slot is None and not entry.name else None,
             )
@@ -133,7 +133,7 @@ class Vocabulary:
         table = self._setup.predicted_table if slot is None else slot
         weighted = self.word_weights[slot] = {}
         own = self.entry_numbers[None] if slot is None and self._setup.has_own_table else {}
-        for key, entry in table._entries.items() if table is not None else ():
+        for key, entry in table.entries.items() if table is not None else ():
             if table is None or key in table.ignore:
                 continue
             if key in own:

@@ -80,12 +80,12 @@ def _described(classes: Classes) -> list[dict[str, Any]]:
         {
             "id": key,
             "name": entry.name,
-            "labels": [meaning._asdict() for meaning in meanings(entry, classes._wordnet)],
+            "labels": [meaning._asdict() for meaning in meanings(entry, classes.wordnet)],
             "weights": entry.weights,
             "thing": None if things is None else key in things,
             "colour": colours.get(key),
         }
-        for key, entry in classes._entries.items()
+        for key, entry in classes.entries.items()
     ]
 
 

@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 
 from locsem._errors import InputError
 from locsem.formats.annotations._fields import size_of
-from locsem.formats.annotations._segments import Segment, Segments, present_ids, segments_of, stamp_of
-from locsem.formats.maps import check_size
+from locsem.formats.annotations._segments import Segment, Segments, segments_of, stamp_of
+from locsem.formats.maps import check_size, present_ids
 
 # Numbers of up to seven characters, of which all but the last have the bit that says "more follows".
 _COMPRESSED_COUNTS = re.compile(r"(?:[P-o]{0,6}+[0-O])++")

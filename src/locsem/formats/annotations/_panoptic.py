@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from locsem._errors import InputError, some
-from locsem.formats.annotations._segments import Segment, Segments, present_ids, segments_of, stamp_of
-from locsem.formats.maps import as_ids, packed, read_png
+from locsem.formats.annotations._segments import Segment, Segments, segments_of, stamp_of
+from locsem.formats.maps import as_ids, packed, present_ids, read_png
 
 
 @dataclass(frozen=True)

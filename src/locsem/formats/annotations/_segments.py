@@ -4,8 +4,6 @@ import hashlib
 from collections.abc import Mapping
 from typing import NamedTuple, Protocol
 
-import numpy as np
-
 from locsem.formats.maps import Ids
 
 
@@ -37,12 +35,6 @@ class Item(Protocol):
 
 def stamp_of(*content: object) -> str:
     return hashlib.blake2b(ascii(content).encode(), digest_size=10).hexdigest()
-
-
-def present_ids(ids: Ids) -> list[int]:
-    flat = ids.ravel()
-    found: list[int] = np.union1d(flat[:1], flat[1:][flat[1:] != flat[:-1]]).tolist()
-    return found
 
 
 def segments_of(ids: Ids, visible: Mapping[int, Segment], background_id: int | None) -> Segments:

@@ -1,6 +1,6 @@
 """Files of label maps."""
 
-from locsem.formats.maps._checks import MAX_PIXELS, Ids, as_ids, check_size, pixel_limit
+from locsem.formats.maps._checks import MAX_PIXELS, Ids, as_ids, check_size, pixel_limit, present_ids
 from locsem.formats.maps._colours import packed
 from locsem.formats.maps._matlab_checks import check_variables
 from locsem.formats.maps._png import read_png

@@ -78,3 +78,9 @@ def as_ids(place: StrPath, values: NDArray[Any]) -> Ids:
     if values.dtype.kind not in "iu":
         raise InputError(f"{place}: holds values of type {values.dtype}, not ids; give integers")
     return np.ascontiguousarray(values, values.dtype.newbyteorder("="))
+
+
+def present_ids(ids: Ids) -> list[int]:
+    flat = ids.ravel()
+    found: list[int] = np.union1d(flat[:1], flat[1:][flat[1:] != flat[:-1]]).tolist()
+    return found

@@ -8,8 +8,7 @@ from numpy.typing import NDArray
 
 from locsem._errors import InputError, some
 from locsem._files import StrPath
-from locsem.formats.annotations import present_ids
-from locsem.formats.maps._checks import Ids
+from locsem.formats.maps._checks import Ids, present_ids
 
 Colours = Mapping[tuple[int, int, int], int]
 

@@ -77,7 +77,7 @@ class Detectron2Evaluator(DatasetEvaluator):
         if any(not isinstance(output, dict) or self._task not in output for output in outputs):
             raise InputError(f"an output has no {self._task!r}; give the task that the model does")
         images = zip(inputs, outputs, strict=True)
-        self._own._store([self._reader.measure(fields, output[self._task]) for fields, output in images])
+        self._own.store([self._reader.measure(fields, output[self._task]) for fields, output in images])
 
     def evaluate(self) -> OrderedDict[str, dict[str, float]] | None:
         """All ranks call it, and all but the first get None."""

@@ -5,8 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from locsem._errors import InputError
-from locsem.formats.annotations import present_ids
-from locsem.formats.maps import read_map
+from locsem.formats.maps import present_ids, read_map
 from locsem.jobs._sources import Reading, Source, from_segments
 from locsem.jobs._tables import source_table
 from locsem.jobs.adapters._frameworks import empty_evaluator
@@ -76,7 +75,7 @@ class Panoptic:
             prediction = self._prediction(*output)
         except InputError as error:
             raise InputError(f"image {name!r}: {error}") from None
-        return name, self.blank._measure(name, from_segments(self._truth.read(name)), prediction)
+        return name, self.blank.make_record(name, from_segments(self._truth.read(name)), prediction)
 
     def _prediction(self, given: Any, segments: Iterable[Fields] | None) -> Segmentation:
         ids, void = as_pixels(given, "the prediction"), 0

@@ -47,11 +47,11 @@ def empty_evaluator(setup: Setup, names: Sequence[str] | None, ignored: int | No
         key = as_id(ignored, "ignore_index takes one id")
         # An id that is void anyway is left alone, so that the table stays equal to its preset.
         is_void = key in VOID_IDS and not (key == 255 and foreground_id(table) is not None)
-        if key in table._entries or not is_void:
+        if key in table.entries or not is_void:
             table = with_ignored(table, [key])
     setup = setup._replace(classes=table)
     check_early(setup)
-    return Evaluator._from(setup, {})
+    return Evaluator.from_records(setup, {})
 
 
 def _table_of(names: Sequence[str], wordnet: WordNet) -> Classes:
@@ -63,8 +63,8 @@ def _table_of(names: Sequence[str], wordnet: WordNet) -> Classes:
         return ours.title.lower() == theirs.title.lower() or bool(senses and senses <= meanings)
 
     for preset in PRESETS.values() if wordnet.version == BUNDLED_VERSION else ():
-        if preset.names.keys() == own._entries.keys() and all(
-            agrees(entry, preset.classes._entries[key]) for key, entry in own._entries.items()
+        if preset.names.keys() == own.entries.keys() and all(
+            agrees(entry, preset.classes.entries[key]) for key, entry in own.entries.items()
         ):
             return preset.classes
     return with_known_senses(own)
@@ -72,14 +72,14 @@ def _table_of(names: Sequence[str], wordnet: WordNet) -> Classes:
 
 def _check_numbering(table: Classes, names: Sequence[str]) -> None:
     fix = "give a table in the ids of training, such as ade150-train or cityscapes19, or leave classes out"
-    ids, expected = table._entries.keys() - table.ignore, set(range(len(names)))
-    if ids - expected - VOID_IDS or expected - table._known_ids:
+    ids, expected = table.entries.keys() - table.ignore, set(range(len(names)))
+    if ids - expected - VOID_IDS or expected - table.known_ids:
         raise InputError(
             f"the data set numbers its classes from 0 to {len(names) - 1}, but the table has {len(ids)} "
             f"from {min(ids, default=0)} to {max(ids, default=0)}; {fix}"
         )
     places = {name.strip().lower(): key for key, name in enumerate(names)}
-    found = {key: places[title] for key in ids if (title := table._entries[key].title.lower()) in places}
+    found = {key: places[title] for key in ids if (title := table.entries[key].title.lower()) in places}
     moved = sorted(key for key, place in found.items() if place != key)
     # A few may be namesakes, as ADE20K's two screens are.
     if 10 * len(moved) > len(found):
@@ -91,11 +91,11 @@ def _check_numbering(table: Classes, names: Sequence[str]) -> None:
 
 def by_file_name(evaluator: Evaluator, *, absolute_only: bool = False) -> Evaluator:
     """Paths become names as in a job on folders, so that runs from other machines can be compared."""
-    records = evaluator._snapshot()
+    records = evaluator.records()
     paths = {key for key in records if isinstance(key, str) and (os.path.isabs(key) or not absolute_only)}
     names = _short_names(paths, taken=records.keys() - paths)
     renamed: dict[ImageId, Record] = {names.get(key, key): record for key, record in records.items()}
-    return Evaluator._from(evaluator._setup, renamed)
+    return Evaluator.from_records(evaluator.setup, renamed)
 
 
 def _short_names(paths: Iterable[str], taken: Iterable[ImageId]) -> dict[ImageId, str]:

@@ -28,7 +28,7 @@ def joined(parts: Sequence[Any]) -> Evaluator:
     for rank, part in enumerate(parts):
         if not isinstance(part, Evaluator):
             raise InputError(f"rank {rank} gave {part!s:.80}; give an Evaluator, even if it has no images")
-    whole = Evaluator._from(parts[0]._setup, {})
+    whole = Evaluator.from_records(parts[0].setup, {})
     for rank, part in enumerate(parts):
         try:
             whole.merge(part)

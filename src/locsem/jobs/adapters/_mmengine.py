@@ -73,7 +73,7 @@ class MMEngineMetric(BaseMetric):
 
     def compute_metrics(self, results: list[_Sample]) -> dict[str, float]:
         whole = joined([self._blank])
-        whole._store((sample.path or place, sample.record) for place, sample in enumerate(results))
+        whole.store((sample.path or place, sample.record) for place, sample in enumerate(results))
         self.evaluator = by_file_name(whole)
         if self._save is not None:
             self.evaluator.save(self._save)

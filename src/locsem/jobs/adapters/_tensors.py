@@ -13,14 +13,14 @@ from locsem.records import ImageId, Record, Segmentation, as_array, refuse_one_h
 
 def measure(evaluator: Evaluator, image_id: ImageId, truth: Any, prediction: Any) -> Record:
     """The record of one image, whose prediction is ids or scores with the classes along the first axis."""
-    setup = evaluator._setup
+    setup = evaluator.setup
     try:
         truth = _truth(truth, setup.classes)
         if not isinstance(prediction, Segmentation):
             prediction = _prediction(prediction, _shape(truth), setup.predicted_table)
     except InputError as error:
         raise InputError(f"image {image_id!r}: {error}") from None
-    return evaluator._measure(image_id, truth, prediction)
+    return evaluator.make_record(image_id, truth, prediction)
 
 
 def _shape(truth: Any) -> tuple[int, ...]:
@@ -85,7 +85,7 @@ def _ids(maps: Any, what: str) -> Any:
 
 
 def _check_channels(count: int, table: Classes | None) -> None:
-    ids = table._entries.keys() - table.ignore - VOID_IDS if table else ()
+    ids = table.entries.keys() - table.ignore - VOID_IDS if table else ()
     if ids and max(ids) >= count:
         raise InputError(
             f"the scores have {count} channels, for the ids 0 to {count - 1}, but the table's ids run from "

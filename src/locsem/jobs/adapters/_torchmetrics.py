@@ -44,7 +44,7 @@ class _Images(NamedTuple):
     def evaluator(self) -> Evaluator:
         whole = joined([self.named])
         free = (number for number in count() if number not in self.named)
-        whole._store(zip(free, self.unnamed, strict=False))
+        whole.store(zip(free, self.unnamed, strict=False))
         return whole
 
 
@@ -153,7 +153,7 @@ class TorchMetric(Metric):
         if image_ids is None:
             batch.unnamed.extend(records)
         else:
-            batch.named._store(zip(keys, records, strict=True))
+            batch.named.store(zip(keys, records, strict=True))
         return batch
 
     def _exchange(self, images: _Images, send: Callable[..., Any] | None, group: Any) -> _Images:
@@ -166,7 +166,7 @@ class TorchMetric(Metric):
 
     def _figures(self, images: _Images, *, is_whole: bool) -> dict[str, Tensor]:
         evaluator = images.evaluator()
-        values = no_figures(self._blank._setup.settings)
+        values = no_figures(self._blank.setup.settings)
         if not is_whole:
             # What one batch lacks, such as a class that an option names, must not end a training run.
             with suppress(InputError):

@@ -28,12 +28,12 @@ def automatic_scores(
         name_of = {system.maps[name].path: name for name in names}
         records: dict[ImageId, Record] = {
             name_of[found.path]: record
-            for image_id, record in run_plan(plan, Running(jobs))._snapshot().items()
+            for image_id, record in run_plan(plan, Running(jobs)).records().items()
             if isinstance(found := plan.pair(str(image_id)).prediction, Found) and found.path in name_of
         }
         if not records:
             raise InputError(f"{truth}: has truth for none of the photos that both systems label")
-        results.append(Evaluator._from(plan.setup, records).result())
+        results.append(Evaluator.from_records(plan.setup, records).result())
     a, b = results
 
     def scores(measure: str) -> Scores:

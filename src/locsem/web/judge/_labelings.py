@@ -73,12 +73,7 @@ class Labelings:
             for region in ids
         ]
         labeling = _labeling(said, pieces)
-        if (
-            255 in ids
-            and self._classes
-            and entries is self._classes._entries
-            and self._foreground is not None
-        ):
+        if 255 in ids and self._classes and entries is self._classes.entries and self._foreground is not None:
             said[ids.index(255)] = _word(entries[self._foreground], self._wordnet)
             # The digest is that of the map alone, whatever the system's other maps hold.
             return _labeling(said, pieces)._replace(digest=labeling.digest)
@@ -94,7 +89,7 @@ class Labelings:
     def _table(self, found: Found) -> tuple[dict[int, Entry], frozenset[int]]:
         own = self.folder.confined(Path(found.labels or labels_path(found.path)))
         if self._classes is not None and not own.exists():
-            return self._classes._entries, self._classes.ignore
+            return self._classes.entries, self._classes.ignore
         if not own.exists():
             raise InputError(
                 f"{found.path}: nothing names its ids; give --classes, --a-classes or --b-classes, "

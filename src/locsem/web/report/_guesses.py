@@ -153,7 +153,7 @@ def _uses(result: Result, side: str) -> dict[str, list[Use]]:
     found: dict[str, list[Use]] = {}
     for table, owner in owners.items():
         has_names = bool(table.names)
-        for key, entry in table._entries.items():
+        for key, entry in table.entries.items():
             for spelling in set(map(spelling_of, entry.labels)) if key not in table.ignore else ():
                 found.setdefault(spelling, []).append(Use(owner, key, entry, has_names))
     return found
