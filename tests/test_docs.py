@@ -8,6 +8,7 @@ from support import require
 
 import locsem
 from locsem.cli import main
+from locsem.measures import MEASURES
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -42,5 +43,8 @@ def test_the_reference_has_every_public_name(package):
 
 
 def test_the_reference_has_every_member_and_command():
-    members = [name for kind in (locsem.Evaluator, locsem.Result) for name in dir(kind) if name[0] != "_"]
+    # These serve the other packages.
+    inner = {"from_records", "make_record", "records", "reopened", "store"}
+    members = {name for kind in (locsem.Evaluator, locsem.Result) for name in dir(kind) if name[0] != "_"}
+    members = sorted(members - inner | {measure.name for measure in MEASURES})
     assert unlisted([*members, *main.list_commands(None)]) == []

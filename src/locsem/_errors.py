@@ -5,7 +5,14 @@ from itertools import islice
 
 
 class InputError(ValueError):
-    """Bad input. The message names where it is, the value and the fix."""
+    """Bad input. The message names where it is, the value and the fix.
+
+    Examples
+    --------
+    >>> locsem.Evaluator(weigh="pixels")
+    Traceback (most recent call last):
+    locsem.InputError: weigh is 'pixels'; give images or regions
+    """
 
     __module__ = "locsem"
 

@@ -45,12 +45,23 @@ if hasattr(os, "register_at_fork"):
 class Evaluator:
     """Takes images one by one, from any thread, and keeps a small table of each.
 
-    `classes` names the truth's ids and `predicted_classes` the prediction's (by default the same): each
-    is a `Classes`, what `Classes` takes, a preset or a file. The options, described in docs/measures.md,
-    are relations, regions, min_area, max_regions, abstain, specific, weigh, combine, strict, trust_ids,
-    miou_over, class_map, exclude, unseen and similarity.
-
     A call that raises leaves the evaluator as it was.
+
+    Parameters
+    ----------
+    classes, predicted_classes : Classes, what `Classes` takes, a preset or a file, optional
+        What the truth's ids mean, and the prediction's (by default the same).
+    wordnet : str or NLTK reader, optional
+        Other versions than 3.0 come from NLTK.
+    **options
+        Those of docs/measures.md, such as `exclude` and `unseen`. `**locsem.PAPER` has the paper's.
+
+    Examples
+    --------
+    >>> evaluator = locsem.Evaluator(["tiger (2)", "lion"], predicted_classes=["cat", "lion"])
+    >>> evaluator.add("image-1", truth=[[0, 0, 1]], prediction=[[0, 0, 1]])
+    >>> evaluator.result().frequency.score
+    0.75
     """
 
     __module__ = "locsem"
@@ -88,14 +99,29 @@ class Evaluator:
         return sorted(self.records(), key=image_order)
 
     def add(self, image_id: ImageId, truth: Any, prediction: Any) -> None:
-        """Add one image: two maps of ids, or `Segmentation`s, of one shape. A repeat counts once."""
+        """Add one image. A repeat with the same content counts once.
+
+        Parameters
+        ----------
+        image_id : str or int
+        truth, prediction : array, nested list, tensor, Pillow image or Segmentation
+            Two maps of ids, of one shape.
+        """
         key = as_image_id(image_id)
         self.store(((key, self.make_record(key, truth, prediction)),))
 
     def add_batch(
         self, image_ids: Iterable[ImageId], truth: Any, prediction: Any, *, jobs: int | None = None
     ) -> None:
-        """Add all these images or none: lists of maps, or arrays with the images along the first axis."""
+        """Add all these images or none.
+
+        Parameters
+        ----------
+        image_ids : sequence of str or int
+        truth, prediction : lists of maps, or arrays with the images along the first axis
+        jobs : int, optional
+            Threads; by default the cores available.
+        """
         if isinstance(image_ids, str):
             raise InputError(f"image_ids is {image_ids!r}; give a list with an id for each image")
         check_ordered(image_ids, "image_ids")
@@ -130,12 +156,12 @@ class Evaluator:
             self.setup = ours
 
     def result(self, **options: Any) -> Result:
-        """Score the images so far. `options` replace the evaluator's own for this result alone."""
+        """Return the `Result` of the images so far. `options` replace the evaluator's own, for it alone."""
         setup, records = (
             self.setup._replace(settings=self.setup.settings.changed(options)),
             self.records(),
         )
-        if setup.settings.regions != self.setup.settings.regions:
+        if setup.extras != self.setup.extras:
             setup.check(records)
         return Result(Dataset(setup, records))
 
@@ -148,7 +174,7 @@ class Evaluator:
     def load(
         cls, path: StrPath, *, classes: Any = None, predicted_classes: Any = None, **options: Any
     ) -> Self:
-        """Open a saved run, if wanted with other tables or options."""
+        """Return the run saved at `path`. Tables and options that are given replace its own."""
         check_path("path", path)
         return cls.reopened(path, *read_run(path), classes, predicted_classes, options)
 
@@ -230,9 +256,27 @@ def compare(
     level: float = 0.95,
     seed: int = 0,
 ) -> Comparison:
-    """Tell how B differs from A. Each is a Result, an Evaluator or the path of a saved run.
+    """Tell how B differs from A, and whether that is more than chance.
 
-    Both need the same images, truth and settings. Their predicted vocabularies may differ.
+    Parameters
+    ----------
+    a, b : Result, Evaluator or the path of a saved run
+        Both need the same images, truth and options. Their predicted vocabularies may differ.
+    draws, level, seed : int, float, int
+        Of the bootstrap intervals.
+
+    Returns
+    -------
+    Comparison
+        With a `Difference`, B minus A, for each figure that has an interval.
+
+    Examples
+    --------
+    >>> a, b = locsem.Evaluator(["sky", "cow"]), locsem.Evaluator(["sky", "cow"])
+    >>> a.add_batch([1, 2], [[[0, 1]]] * 2, [[[0, 0]]] * 2)
+    >>> b.add_batch([1, 2], [[[0, 1]]] * 2, [[[0, 1]]] * 2)
+    >>> locsem.compare(a, b).miou.difference
+    0.75
     """
     options = BootstrapOptions(draws, level, seed).checked()
     return Comparison(_as_result(a, "A"), _as_result(b, "B"), options)
@@ -241,7 +285,9 @@ def compare(
 def _as_result(run: object, name: str) -> Result:
     if isinstance(run, str | os.PathLike):
         if os.path.isdir(run):
-            raise InputError(f"{run}: is a folder; score it with --save FILE, and compare the saved runs")
+            raise InputError(
+                f"{run}: is a folder; score it with `locsem score --save FILE`, and compare the saved runs"
+            )
         run = Evaluator.load(run)
     if isinstance(run, Result):
         return run

@@ -176,7 +176,7 @@ def test_bad_arguments(make, parts):
         ({"relations": "part-of"}, ("'part-of'", "is-a or all")),
         ({"min_area": 5}, ("min_area is 5", "0.01")),
         ({"min_area": np.nan}, ("min_area is nan", "from 0 to 1")),
-        ({"max_regions": 0}, ("max_regions is 0", "from 1 up")),
+        ({"max_regions": 0}, ("max_regions is 0", "from 1")),
         ({"max_regions": True}, ("max_regions is True", "a whole number")),
         ({"strict": "no"}, ("strict is 'no'", "True or False")),
         ({"strict": True}, ("'grass' in the truth", "write grass.n.01")),

@@ -90,7 +90,7 @@ PAIR = [[1, 1, 2]], [[1, 2, 2]]
         (lambda: evaluated({"x": (Segmentation(PAIR[0], crowd=[1]), PAIR[1])}), "other truth crowd ids"),
         (lambda: evaluated({}), "B: there are no images"),
         (lambda: 0.4, "B is 0.4; give a Result"),
-        (lambda: ".", "is a folder; score it with --save"),
+        (lambda: ".", "is a folder; score it with `locsem score --save"),
     ],
 )
 def test_runs_that_cannot_be_compared(other, message):
@@ -168,11 +168,11 @@ def test_score_with_intervals(cli, tmp_path):
     expected = evaluated(pairs).result().intervals(seed=2)
     outcome = cli("score", *job, "--intervals", "--seed", 2, "--json", "--save", tmp_path / "run")
     assert json.loads(outcome.stdout)["intervals"] == expected.to_dict()
-    assert (
-        outcome.stderr.count("frequency, range share, range, mIoU, PQ: the interval is not to be trusted")
-        == 1
-    )
+    assert outcome.stderr.count("frequency, range share, range, mIoU: the interval is not to be trusted") == 1
     text = cli("score", tmp_path / "run", "--intervals", "--seed", 2).stdout
-    row = ["PQ", *(f"{value:.4f}" for value in (expected.pq.score, expected.pq.low, expected.pq.high))]
+    row = [
+        "mIoU",
+        *(f"{value:.4f}" for value in (expected.miou.score, expected.miou.low, expected.miou.high)),
+    ]
     assert row in [line.split() for line in text.splitlines()]
     assert "intervals" not in json.loads(cli("score", tmp_path / "run", "--json").stdout)

@@ -92,7 +92,7 @@ def test_both_sides_in_a_siblings_numbering(table, other):
     truth = scenes(other, rng, 150)
     prediction = imperfect(truth, other, rng)
     truth[..., :2] = 255
-    with pytest.raises(InputError, match=rf"--classes.* {other}\b"):
+    with pytest.raises(InputError, match=rf"`classes`.* {other}\b"):
         run(truth, prediction, table).result()
     assert run(truth, prediction, other).result().warnings == []
 
@@ -100,7 +100,7 @@ def test_both_sides_in_a_siblings_numbering(table, other):
 def test_the_counts_outlive_a_refusal(tmp_path):
     truth = np.array([[[1, 2, 3, 4, 5, 6, 7, 8, 10, 13, 21, 33]]])
     evaluator = run(truth, truth - 1, "ade150")
-    with pytest.raises(InputError, match=r"--predicted-classes ade150-train.*trust_ids=True"):
+    with pytest.raises(InputError, match=r"predicted_classes=.ade150-train.*trust_ids=True"):
         evaluator.result()
     assert evaluator.result(trust_ids=True).miou.score == 0
     evaluator.save(tmp_path / "run")
@@ -214,5 +214,5 @@ def test_a_weak_real_model_in_a_siblings_numbering(data, other):
             read_map(p)[::8, ::8] for p in (data / "coco200/class_maps/val" / path.name, path)
         )
         evaluator.add(path.stem, truth, renumbered(prediction, "coco-stuff", other))
-    with pytest.raises(InputError, match=f"--predicted-classes {other}"):
+    with pytest.raises(InputError, match=f"predicted_classes=.{other}"):
         evaluator.result()

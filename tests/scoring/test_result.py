@@ -242,7 +242,7 @@ def test_a_large_batch_runs_on_threads_and_gives_the_same_result(monkeypatch, wr
     threads, measure = set(), batched.make_record
     monkeypatch.setattr(_evaluator, "_PIXELS_FOR_THREADS", 1000)
     monkeypatch.setattr(
-        batched, "_measure", lambda *image: threads.add(threading.get_ident()) or measure(*image)
+        batched, "make_record", lambda *image: threads.add(threading.get_ident()) or measure(*image)
     )
     batched.add_batch(np.arange(20), wrap(truth), prediction, jobs=3)
     assert threading.get_ident() not in threads

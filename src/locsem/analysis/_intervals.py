@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterator
 from dataclasses import asdict, dataclass
 from numbers import Integral, Real
 from types import SimpleNamespace
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
-from locsem._errors import InputError
+from locsem._arguments import check_count, require
 from locsem.analysis._bootstrap import Draws, draw_scores
 from locsem.analysis._export import without_nan
 from locsem.measures import Figure, Measure
@@ -21,14 +21,11 @@ class BootstrapOptions(NamedTuple):
     seed: int = 0
 
     def checked(self) -> "BootstrapOptions":
-        draws, level, seed = cast(tuple[object, object, object], self)
-        if not (isinstance(draws, Integral) and MIN_DRAWS <= int(draws) <= MAX_DRAWS):
-            raise InputError(f"draws is {draws!r:.80}; give a whole number from {MIN_DRAWS} to {MAX_DRAWS}")
-        if not (isinstance(level, Real) and 0.5 <= float(level) < 1):
-            raise InputError(f"level is {level!r:.80}; give a fraction from 0.5 to below 1, such as 0.95")
-        if not (isinstance(seed, Integral) and int(seed) >= 0):
-            raise InputError(f"seed is {seed!r:.80}; give a whole number from 0 up")
-        return BootstrapOptions(int(draws), float(level), int(seed))
+        draws, seed = check_count("draws", self.draws, MIN_DRAWS, MAX_DRAWS), self.seed
+        is_level = isinstance(self.level, Real) and 0.5 <= self.level < 1
+        require("level", self.level, is_level, "a fraction from 0.5 to below 1, such as 0.95")
+        require("seed", seed, isinstance(seed, Integral) and seed >= 0, "a whole number from 0 up")
+        return BootstrapOptions(draws, float(self.level), int(seed))
 
 
 @dataclass(frozen=True)

@@ -39,8 +39,25 @@ from locsem.records import IGNORED, Dataset, ImageId, as_image_id, missing_image
 class Result:
     """Made by `Evaluator.result`. Scores are fractions; a figure that does not exist is NaN.
 
-    `images` counts those scored by frequency and range, and `left_out` names those with no labelled truth.
-    `skipped` counts those that a folder job left out for want of a prediction.
+    Attributes
+    ----------
+    frequency, range, miou, ...
+        Each measure of docs/measures.md, with its `score` and its other figures.
+    images, left_out, skipped : int, list, int
+        How many frequency and range scored, which have no labelled truth, and how many a folder job left
+        out for want of a prediction.
+    coverage : float
+        The share of labelled truth pixels on which the prediction did not abstain.
+    notes, warnings : list of str
+        What was decided for the user, and what is amiss.
+
+    Examples
+    --------
+    >>> evaluator = locsem.Evaluator(["sky", "cow"])
+    >>> evaluator.add("a", [[0, 1]], [[0, 0]])
+    >>> result = evaluator.result()
+    >>> result.miou.score, result.per_class[0]["iou"]
+    (0.25, 0.5)
     """
 
     __module__ = "locsem"

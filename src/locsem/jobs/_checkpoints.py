@@ -69,8 +69,7 @@ class Checkpoints:
             if is_anothers and len(current) == len(records):
                 self._taken_over = header_start(path)
             kept |= current
-        needs_pieces = setup.settings.regions == "components"
-        return {key: record for key, record in kept.items() if record.pieces or not needs_pieces}
+        return {key: record for key, record in kept.items() if not setup.lacking(record)}
 
     def now_and_then(self, evaluator: Evaluator) -> None:
         start = time.monotonic()

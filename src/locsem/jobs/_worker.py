@@ -77,7 +77,7 @@ class Worker:
 
     def _leading_plain_pngs(self, pairs: Sequence[Pair]) -> Iterator[Record]:
         """The records of the pairs before the first one that needs the general reader."""
-        if self._by_palette or self._setup.settings.regions == "components":
+        if self._by_palette or self._setup.extras:
             return
         paths, waiting = list(takewhile(bool, map(_plain_paths, pairs))), iter(pairs)
         while paths and not self._stopped and (counted := png_pairs.count_leading(paths, self._max_pixels)):
@@ -93,7 +93,7 @@ class Worker:
             record = self._setup.measure(pair.image_id, truth, prediction, counted)
         except InputError as error:
             raise InputError(f"{error}{_files(pair)}") from None
-        return Record(record.overlap, record.truth, record.prediction, record.pieces, self._origin, stamp)
+        return Record(record.overlap, record.truth, record.prediction, record.extras, self._origin, stamp)
 
 
 def _plain_paths(pair: Pair) -> tuple[bytes, ...]:
@@ -130,7 +130,7 @@ def _resized(prediction: Any, shape: tuple[int, ...]) -> Any:
     if not isinstance(prediction, Segmentation):
         return resize_nearest(prediction, shape)
     resized = copy(prediction)
-    resized._ids = resize_nearest(prediction.ids, shape)
+    resized.ids = resize_nearest(prediction.ids, shape)
     return resized
 
 

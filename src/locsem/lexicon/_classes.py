@@ -18,10 +18,25 @@ Labels = Mapping[Any, Any] | Sequence[Any]
 class Classes:
     """The labels of a map's ids. It cannot be changed once made.
 
-    `labels` maps ids to a label, a list of labels or, in a prediction, weights over words; a list
-    starts at id 0. `names` are what the classes are called, where that differs from their labels.
-    Ids in `ignore` are left out, as are 255, 65535, -1 and -100 unless they have a label. `things` are
-    the countable classes, for PQ. `colours` lets RGB maps be read.
+    Parameters
+    ----------
+    labels : mapping from ids, or list from id 0
+        Each is a label, a list of labels or, in a prediction, weights over words.
+    names : mapping or list, optional
+        What the classes are called, where that differs from their labels.
+    ignore : iterable of int
+        Ids to leave out, besides 255, 65535, -1 and -100 unless those have a label.
+    things : iterable of int, optional
+        The countable classes, for PQ.
+    colours : mapping, optional
+        Red, green and blue by id, for reading RGB maps.
+    wordnet : str or NLTK reader
+        Other versions than 3.0 come from NLTK.
+
+    Examples
+    --------
+    >>> locsem.Classes({1: "cattle.n.01", 2: "sky"}, names={1: "cow"}, ignore=[0])
+    <Classes 1: cow, 2: sky>
     """
 
     __module__ = "locsem"
@@ -65,7 +80,13 @@ class Classes:
         ignore: Iterable[int] = (),
         wordnet: object = BUNDLED_VERSION,
     ) -> "Classes":
-        """Read a preset, such as "ade150", or a file."""
+        """Read `source`, a preset or a file, and return it as `Classes`.
+
+        `id_column` picks among several columns of ids. `ignore` adds to the ignored ids.
+
+        >>> locsem.Classes.load("voc").names[15]
+        'person'
+        """
         from locsem.formats.classes import load_classes
 
         check_path("source", source)

@@ -18,7 +18,7 @@ _MANY_IGNORED = 5
 _NO_CLASS = -1
 
 _TRUTH, _PREDICTION = 0, 1
-_SIDES, _FLAGS = ("truth", "prediction"), ("--classes", "--predicted-classes")
+_SIDES, _ARGUMENTS = ("truth", "prediction"), ("classes", "predicted_classes")
 
 
 class _Calls(NamedTuple):
@@ -49,7 +49,7 @@ def check_numbering(dataset: Dataset, class_map: ClassMap) -> None:
         return
     run = _Run(dataset, dataset.setup.classes, class_map)
     if fault := run.better_agreement() or run.ignored_classes() or run.class_at_zero():
-        raise InputError(f"{fault}. If the table is right after all, pass --trust-ids (trust_ids=True)")
+        raise InputError(f"{fault}. If the table is right after all, pass `trust_ids=True`")
 
 
 class _Run:
@@ -79,17 +79,17 @@ class _Run:
             return None
         # A preset says more than a shift, which often reads the maps nearly alike.
         won, best = max(found, key=lambda pair: pair[0] * (1.5 if pair[1].preset else 1))
-        side, flag = _SIDES[best.side], _FLAGS[best.side]
+        side, argument = _SIDES[best.side], _ARGUMENTS[best.side]
         gain = f"{won} more classes would then mostly be right, where {self._right.sum()} are now"
         if best.preset:
-            fix = f"give {flag} {best.preset}"
+            fix = f'give `{argument}="{best.preset}"`'
             if best.side == _TRUTH and self._dataset.setup.predicted_classes is None:
-                fix += ", and the present table as --predicted-classes"
+                fix += ", and the present table as `predicted_classes`"
             return f"the {side} is numbered as {best.preset}, not as its table: {gain}; {fix}"
         change = "added to" if best.shift > 0 else "taken from"
         return (
-            f"the ids are shifted by one: with 1 {change} each id of the {side}, {gain}; give --classes and "
-            "--predicted-classes tables that number the classes as their maps do"
+            f"the ids are shifted by one: with 1 {change} each id of the {side}, {gain}; give `classes` and "
+            "`predicted_classes` tables that number the classes as their maps do"
         )
 
     def ignored_classes(self) -> str | None:
@@ -114,7 +114,7 @@ class _Run:
             return None
         return (
             f"the truth is numbered as {names}, not as its table, which ignores its ids "
-            f"{some(sorted(lost))}; give --classes {names}"
+            f"{some(sorted(lost))}; give `classes` {names}"
         )
 
     def class_at_zero(self) -> str | None:
@@ -139,7 +139,7 @@ class _Run:
         names = " or ".join(fitting(less_one, self._dataset.truth_keys)) or "a table that counts from 0"
         return (
             "the ids are shifted by one: the table takes 0 for unlabelled, but the truth marks that with "
-            f"255, and both it and the prediction use 0 as a class; give --classes {names}"
+            f"255, and both it and the prediction use 0 as a class; give `classes` {names}"
         )
 
     def _holds_unnamed_255(self) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 
 from locsem.lexicon import Classes, foreground_id
 from locsem.records._arrays import Floats, Ints, group_pairs, totals
-from locsem.records._overlap import NARROW_CELL, WIDE_CELL, Overlap
+from locsem.records._overlap import NARROW_CELL, WIDE_CELL, Overlap, pieces_from_extras
 from locsem.records._record import ImageId, Legend, Record, image_order
 from locsem.records._setup import Setup
 from locsem.records._vocabulary import IGNORED, Vocabulary
@@ -82,12 +82,12 @@ class Dataset:
         key = foreground_id(table := self.setup.classes)
         if table and key is not None and self.truth_keys & {key, 255} == {255}:
             self.vocabulary.read_truth_as(255, key)
-            self.notes.append(_binary_note("truth", table, key, "--ignore"))
+            self.notes.append(_binary_note("truth", table, key, "ignore"))
         key = foreground_id(table := self.setup.predicted_table)
         predictions = ((record.prediction, record.overlap.predicted_ids) for record in self.records)
         if table and key is not None and _keys_held(predictions) & {key, 255} == {255}:
             self.vocabulary.read_prediction_as(255, key)
-            self.notes.append(_binary_note("prediction", table, key, "--predicted-ignore"))
+            self.notes.append(_binary_note("prediction", table, key, "predicted_ignore"))
 
     def __len__(self) -> int:
         return len(self.records)
@@ -100,7 +100,7 @@ class Dataset:
         kept: list[Block] | None = []
         first = cells = 0
         for end, record in enumerate(self.records, 1):
-            cells += _table(record, pieces).cell_count
+            cells += len(record.extras["pieces"]) if pieces else record.overlap.cell_count
             if cells >= _BLOCK_CELLS or end == len(self):
                 block = self.block(first, end, pieces=pieces)
                 kept = [*kept, block] if kept is not None and len(kept) < _KEPT_BLOCKS else None
@@ -111,7 +111,7 @@ class Dataset:
 
     def block(self, first: int, end: int, *, pieces: bool = False) -> Block:
         records = self.records[first:end]
-        tables = [_table(record, pieces) for record in records]
+        tables = [pieces_from_extras(record.extras) if pieces else record.overlap for record in records]
         cells = joined_cells(tables)
         cell_image = np.repeat(np.arange(len(records)), [table.cell_count for table in tables])
         pixels = cells["pixels"].astype(np.float64)
@@ -145,20 +145,16 @@ def _keys_held(maps: Iterable[tuple[Legend, tuple[int, ...]]]) -> set[int]:
     return {key for key in keys if key is not None}
 
 
-def _binary_note(side: str, table: Classes, key: int, flag: str) -> str:
+def _binary_note(side: str, table: Classes, key: int, argument: str) -> str:
     return (
         f"The {side} holds 255 and never {key}, so 255 is read as {table.entries[key].title!r}. "
-        f"If it means void, ignore it ({flag} 255)."
+        f"If it means void, ignore it (`{argument}=[255]`)."
     )
 
 
 def _pooled(entries: Ints, words: Ints, pixels: Floats) -> Pairs:
     entries, words, groups = group_pairs(entries, words)
     return Pairs(entries, words, totals(groups, pixels, len(entries)))
-
-
-def _table(record: Record, pieces: bool) -> Overlap:
-    return record.pieces if pieces and record.pieces else record.overlap
 
 
 def joined_cells(tables: Sequence[Overlap]) -> Any:

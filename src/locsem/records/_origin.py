@@ -87,7 +87,7 @@ def other_system(ours: Iterable[str | None], theirs: Iterable[str | None]) -> st
         if share_images and digest != other_digest:
             return (
                 f"the predictions in {path} and in {other_path} differ; merge the shards of one system or, "
-                "if its files changed between shards, run each shard again with --resume"
+                "if its files changed between shards, run each shard again with `locsem score --resume`"
             )
     return None
 

@@ -1,5 +1,6 @@
 """The overlap table: how many pixels each pair of a truth id and a predicted id shares."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +12,9 @@ from locsem.records._pixels import Pixels
 NARROW_CELL = np.dtype([("truth", "<u2"), ("prediction", "<u2"), ("pixels", "<u4")])
 WIDE_CELL = np.dtype([("truth", "<i8"), ("prediction", "<i8"), ("pixels", "<i8")])
 
+Extras = Mapping[str, NDArray[Any]]
+
+_PIECES = ("pieces", "truth_piece_ids", "predicted_piece_ids")
 _BUFFER_PIXELS = 1 << 15
 
 
@@ -57,6 +61,18 @@ def count_pieces(truth: Pixels, prediction: Pixels) -> Overlap:
     (truth_pieces, truth_owners), (predicted_pieces, predicted_owners) = map(_pieces, (truth, prediction))
     overlap = count_overlap(truth_pieces, predicted_pieces)
     return overlap._replace(truth_ids=truth_owners, predicted_ids=predicted_owners)
+
+
+def pieces_to_extras(pieces: Overlap) -> Extras:
+    cells = pieces.cells.astype(WIDE_CELL).view(np.int64).reshape(-1, 3)
+    return dict(
+        zip(_PIECES, (cells, np.array(pieces.truth_ids), np.array(pieces.predicted_ids)), strict=True)
+    )
+
+
+def pieces_from_extras(extras: Extras) -> Overlap:
+    cells, truth_ids, predicted_ids = (extras[name] for name in _PIECES)
+    return Overlap(tuple(truth_ids.tolist()), tuple(predicted_ids.tolist()), cells.tobytes(), wide=True)
 
 
 def _pieces(pixels: Pixels) -> tuple[Pixels, tuple[int, ...]]:

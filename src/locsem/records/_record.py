@@ -2,7 +2,7 @@
 
 import operator
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from locsem._errors import InputError
 from locsem.lexicon import Classes, table_difference
 from locsem.records._arrays import same_array
-from locsem.records._overlap import Overlap
+from locsem.records._overlap import Extras, Overlap
 
 ImageId = str | int
 
@@ -30,16 +30,18 @@ class Legend(NamedTuple):
 
 
 PLAIN = Legend()
+NO_EXTRAS: Extras = {}
 
 
 class Record(NamedTuple):
+    """`extras` are arrays of numbers by name. Each may differ from image to image in its first axis alone."""
+
     overlap: Overlap
     truth: Legend = PLAIN
     prediction: Legend = PLAIN
-    pieces: Overlap | None = None  # for regions="components"
+    extras: Extras = NO_EXTRAS
     origin: str | None = None  # JSON that says which files a folder job read, and how
     stamp: str | None = None  # changes when those files do
-    extras: Mapping[str, NDArray[Any]] = {}
 
 
 def as_image_id(value: Any) -> ImageId:
@@ -59,8 +61,11 @@ def image_order(image_id: ImageId) -> tuple[bool, ImageId]:
 
 def record_difference(one: Record, other: Record) -> str | None:
     """How the two would score differently, in words. Where they came from does not matter."""
-    if one.overlap != other.overlap or (one.pieces and other.pieces and one.pieces != other.pieces):
+    if one.overlap != other.overlap:
         return "another overlap table"
+    for name in sorted(one.extras.keys() & other.extras.keys()):
+        if not np.array_equal(one.extras[name], other.extras[name], equal_nan=True):
+            return f"other {name.replace('_', ' ')}"
     for side, mine, theirs in (
         ("truth", one.truth, other.truth),
         ("predicted", one.prediction, other.prediction),

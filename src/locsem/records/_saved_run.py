@@ -16,8 +16,8 @@ from locsem._files import StrPath
 from locsem.lexicon import Classes, classes_from_json, classes_to_json
 from locsem.records._locations import with_paths, without_paths
 from locsem.records._origin import jobs_of
-from locsem.records._overlap import NARROW_CELL, WIDE_CELL, Overlap
-from locsem.records._record import PLAIN, ImageId, Legend, Record, as_image_id, image_order
+from locsem.records._overlap import NARROW_CELL, WIDE_CELL, Overlap, pieces_to_extras
+from locsem.records._record import NO_EXTRAS, PLAIN, ImageId, Legend, Record, as_image_id, image_order
 from locsem.records._settings import Settings
 from locsem.records._setup import Setup, make_setup
 
@@ -41,7 +41,10 @@ def write_run(path: StrPath, setup: Setup, by_id: Mapping[ImageId, Record], job:
     records = [by_id[image_id] for image_id in image_ids]
     tables: dict[Classes, int] = {}
     origins: dict[str, int] = {}
-    arrays = _pack_overlaps([r.overlap for r in records] + [r.pieces for r in records if r.pieces])
+    arrays = _pack_overlaps([record.overlap for record in records])
+    extras = sorted({name for record in records for name in record.extras})
+    for name in extras:
+        arrays |= _pack_extra(name, [record.extras.get(name) for record in records])
     settings = setup.settings._asdict()
     if setup.settings.similarity is not None:
         # Named in the header, so that a matrix which is lost cannot pass for one never given.
@@ -55,7 +58,7 @@ def write_run(path: StrPath, setup: Setup, by_id: Mapping[ImageId, Record], job:
         "images": image_ids,
         "truth": [_pack_legend(record.truth, tables, arrays) for record in records],
         "prediction": [_pack_legend(record.prediction, tables, arrays) for record in records],
-        "has_pieces": [record.pieces is not None for record in records],
+        "extras": extras,
         "origin": [_number(record.origin, origins) for record in records],
         "stamp": [record.stamp for record in records],
         "origins": [without_paths(origin, _folder(path)) for origin in origins],
@@ -101,21 +104,20 @@ def _unpack(archive: Archive, folder: Path) -> tuple[Setup, dict[ImageId, Record
         content["wordnet"],
     )
     origins = [with_paths(origin, folder) for origin in content["origins"] if jobs_of(origin)]
-    count = len(content["images"]) + sum(map(bool, content["has_pieces"]))
-    stream = _unpack_overlaps(_read_overlaps(archive, count))
-    overlaps = list(islice(stream, len(content["images"])))
-    columns = (content[name] for name in ("images", "truth", "prediction", "has_pieces", "origin", "stamp"))
+    count = len(content["images"])
+    # Version 1 has no extras, but further overlap tables for the images that have connected pieces.
+    has_pieces = content["has_pieces"] if archive.version == 1 else [False] * count
+    stream = _unpack_overlaps(_read_overlaps(archive, count + sum(map(bool, has_pieces))))
+    overlaps = list(islice(stream, count))
+    extras = [dict(pieces_to_extras(next(stream))) if has else {} for has in has_pieces]
+    for name in content.get("extras", ()):
+        _unpack_extra(archive, name, extras)
+    columns = (content[name] for name in ("images", "truth", "prediction", "origin", "stamp"))
     records = {}
-    for overlap, image_id, truth, prediction, has_pieces, origin, stamp in zip(
-        overlaps, *columns, strict=True
-    ):
+    for overlap, own, image_id, *legends, origin, stamp in zip(overlaps, extras, *columns, strict=True):
+        truth, prediction = (_unpack_legend(legend, tables, array) for legend in legends)
         records[as_image_id(image_id)] = Record(
-            overlap,
-            _unpack_legend(truth, tables, array),
-            _unpack_legend(prediction, tables, array),
-            next(stream) if has_pieces else None,
-            _item(origin, origins),
-            stamp,
+            overlap, truth, prediction, own or NO_EXTRAS, _item(origin, origins), stamp
         )
     return setup, records
 
@@ -150,6 +152,23 @@ def _unpack_legend(
         None if stored["confidence"] is None else tuple(stored["confidence"]),
         None if stored["weights"] is None else array(stored["weights"]),
     )
+
+
+def _pack_extra(name: str, parts: list[NDArray[Any] | None]) -> _Arrays:
+    return {
+        f"extra_{name}": np.concatenate([part for part in parts if part is not None]),
+        f"lengths_{name}": np.array([-1 if part is None else len(part) for part in parts], np.int64),
+    }
+
+
+def _unpack_extra(archive: Archive, name: str, extras: list[_Arrays]) -> None:
+    values, lengths = archive.array(f"extra_{name}"), archive.array(f"lengths_{name}", len(extras))
+    ends = np.cumsum(np.maximum(lengths, 0))
+    if values.dtype.kind not in "buif" or len(values) != ends[-1]:
+        raise ValueError(f"{name} does not fit its images")
+    for own, length, end in zip(extras, lengths.tolist(), ends.tolist(), strict=True):
+        if length >= 0:
+            own[name] = values[end - length : end]
 
 
 def _pack_overlaps(overlaps: list[Overlap]) -> _Arrays:

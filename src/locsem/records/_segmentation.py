@@ -31,14 +31,29 @@ from locsem.records._record import PLAIN, Legend
 class Segmentation:
     """One image's map, for when the evaluator's table does not say all there is to say.
 
-    `labels` is this image's own table: a `Classes`, or what `Classes` takes. With `words`, it is instead
-    an array of weights with a row for each id and a column for each word. Left out, the evaluator's
-    table applies. `categories` gives the table's id for each id of the map, as panoptic maps need.
-    `ignore`, `crowd` and `confidence` refer to the ids of the map. Labels are checked by `add`.
+    Parameters
+    ----------
+    ids : array
+        The map.
+    labels : Classes, what `Classes` takes, or array, optional
+        This image's own table. With `words`, weights: a row for each id and a column for each word.
+    ignore, crowd : iterable of int
+        Ids of the map.
+    confidence, categories : mapping or sequence, optional
+        For each id of the map, a number for `Result.curve`, and the table's id, as panoptic maps need.
+    words : sequence of str, optional
+        What the columns of the weights stand for.
+
+    Examples
+    --------
+    >>> evaluator = locsem.Evaluator(["sky", "cow"])
+    >>> evaluator.add("a", [[0, 1]], locsem.Segmentation([[7, 8]], {7: "sky", 8: "horse"}))
+    >>> evaluator.result().frequency.score
+    0.5
     """
 
     __module__ = "locsem"
-    __slots__ = ("_categories", "_confidence", "_crowd", "_ids", "_ignore", "_labels", "_words")
+    __slots__ = ("categories", "confidence", "crowd", "ids", "ignore", "labels", "words")
 
     def __init__(
         self,
@@ -51,35 +66,29 @@ class Segmentation:
         categories: Mapping[Any, int] | Sequence[int] | None = None,
         words: Iterable[Any] | None = None,
     ) -> None:
-        self._ids = ids
+        self.ids = ids
         # One dictionary is often filled again for the next image before this one is added.
-        self._labels = labels.copy() if isinstance(labels, dict | list) else labels
-        self._ignore, self._crowd = as_ids(ignore), as_ids(crowd, "crowd")
-        self._confidence = None if confidence is None else by_id(confidence, "confidence")
-        self._categories = None if categories is None else by_id(categories, "categories")
+        self.labels = labels.copy() if isinstance(labels, dict | list) else labels
+        self.ignore, self.crowd = as_ids(ignore), as_ids(crowd, "crowd")
+        self.confidence = None if confidence is None else by_id(confidence, "confidence")
+        self.categories = None if categories is None else by_id(categories, "categories")
         if words is not None:
             check_ordered(words, "words")
-        self._words = None if words is None else tuple(as_items(words))
-
-    @property
-    def ids(self) -> Any:
-        return self._ids
+        self.words = None if words is None else tuple(as_items(words))
 
 
 def make_legend(
     given: Segmentation, ids: tuple[int, ...], shared: Classes | None, wordnet: WordNet
 ) -> Legend:
     """`ids` are those in the map, and `shared` is the data set's table."""
-    crowd = tuple(place for place, key in enumerate(ids) if key in given._crowd)
+    crowd = tuple(place for place, key in enumerate(ids) if key in given.crowd)
     confidence = _confidences(given, ids)
-    if given._words is not None:
-        return _weighted(given, given._words, ids, wordnet)._replace(crowd=crowd, confidence=confidence)
+    if given.words is not None:
+        return _weighted(given, given.words, ids, wordnet)._replace(crowd=crowd, confidence=confidence)
     table = _own_table(given, wordnet)
     if table == shared:
         table = None
-    ignored = (
-        given._ignore if table is None or given._categories is not None else given._ignore - table.ignore
-    )
+    ignored = given.ignore if table is None or given.categories is not None else given.ignore - table.ignore
     keys = tuple(None if key in ignored else _category(given, key) for key in ids)
     check_keys(keys, shared if table is None else table)
     legend = Legend(table, None if keys == ids else keys, crowd, confidence)
@@ -109,14 +118,14 @@ def check_keys(keys: Sequence[int | None], table: Classes | None) -> None:
 
 
 def _own_table(given: Segmentation, wordnet: WordNet) -> Classes | None:
-    labels = given._labels
+    labels = given.labels
     if labels is None:
         return None
     if isinstance(labels, Classes):
         check_wordnet(labels, wordnet)
         return labels
     try:
-        return Classes(labels, ignore=given._ignore if given._categories is None else (), wordnet=wordnet)
+        return Classes(labels, ignore=given.ignore if given.categories is None else (), wordnet=wordnet)
     except InputError as error:
         hint = " (an array of weights needs words=)" if getattr(labels, "ndim", 0) == 2 else ""
         raise InputError(f"has a bad table{hint}: {error}") from None
@@ -131,11 +140,11 @@ def check_wordnet(table: Classes, wordnet: WordNet) -> None:
 
 
 def _category(given: Segmentation, key: int) -> int | None:
-    if given._categories is None:
+    if given.categories is None:
         return key
-    if key in given._categories:
+    if key in given.categories:
         try:
-            return as_id(given._categories[key], "give the id that the class has in the table")
+            return as_id(given.categories[key], "give the id that the class has in the table")
         except InputError as error:
             raise InputError(f"has a bad category for id {key}: {error}") from None
     if key in VOID_IDS:
@@ -144,7 +153,7 @@ def _category(given: Segmentation, key: int) -> int | None:
 
 
 def _confidences(given: Segmentation, ids: tuple[int, ...]) -> tuple[float | None, ...] | None:
-    known = given._confidence
+    known = given.confidence
     if not known:
         return None
     return tuple(
@@ -153,9 +162,9 @@ def _confidences(given: Segmentation, ids: tuple[int, ...]) -> tuple[float | Non
 
 
 def _weighted(given: Segmentation, words: tuple[Any, ...], ids: tuple[int, ...], wordnet: WordNet) -> Legend:
-    if given._labels is None or isinstance(given._labels, Mapping | Classes):
+    if given.labels is None or isinstance(given.labels, Mapping | Classes):
         raise InputError("has words but no array of weights; give one with a row for each id, or drop words=")
-    weights = as_array(given._labels, "has an array of weights that")
+    weights = as_array(given.labels, "has an array of weights that")
     if weights.ndim != 2 or weights.shape[1] != len(words) or weights.dtype.kind not in "fiub" or not words:
         raise InputError(
             f"has weights of shape {weights.shape} and dtype {weights.dtype} for {len(words)} words; "
@@ -167,7 +176,7 @@ def _weighted(given: Segmentation, words: tuple[Any, ...], ids: tuple[int, ...],
         raise InputError(f"has bad words: {error}") from None
     rows = np.zeros((len(ids), len(words)), np.float32 if weights.dtype == np.float32 else np.float64)
     for place, key in enumerate(ids):
-        row = None if key in given._ignore else _category(given, key)
+        row = None if key in given.ignore else _category(given, key)
         if row is not None and 0 <= row < len(weights):
             rows[place] = weights[row]
         elif row is not None and row not in VOID_IDS:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from locsem._arguments import check_choice, check_count, require
 from locsem._errors import InputError
 from locsem.lexicon import Relations, as_items
 from locsem.records._arrays import Floats, same_array
@@ -75,22 +76,19 @@ class Settings(NamedTuple):
 
 def _checked(name: str, value: Any) -> Any:
     if name in CHOICES:
-        return _require(
-            name, value, isinstance(value, str) and value in CHOICES[name], " or ".join(CHOICES[name])
-        )
+        return check_choice(name, value, CHOICES[name])
+    if isinstance(Settings._field_defaults.get(name), bool):
+        return bool(require(name, value, isinstance(value, bool | np.bool_), "True or False"))
     if name == "min_area":
-        valid = _is_number(value, Real) and 0 <= float(value) <= 1
-        return float(_require(name, value, valid, "a share of the image from 0 to 1, such as 0.01"))
+        is_valid = isinstance(value, Real) and not isinstance(value, bool) and 0 <= float(value) <= 1
+        return float(require(name, value, is_valid, "a share of the image from 0 to 1, such as 0.01"))
     if name == "max_regions":
-        valid = value is None or (_is_number(value, Integral) and 1 <= int(value) < 2**63)
-        return _require(name, value, valid, "a whole number from 1 up, or leave it out") and int(value)
-    if name in ("strict", "trust_ids"):
-        return bool(_require(name, value, isinstance(value, bool | np.bool_), "True or False"))
+        return None if value is None else check_count(name, value)
     if name == "class_map":
         # `to_dict` writes pairs, since JSON has no numbers as keys.
         if isinstance(value, list) and all(isinstance(pair, list) and len(pair) == 2 for pair in value):
             value = {_reference(word): target for word, target in value}
-        _require(name, value, value is None or isinstance(value, Mapping), "a mapping from words to classes")
+        require(name, value, value is None or isinstance(value, Mapping), "a mapping from words to classes")
         pairs = (value or {}).items()
         return tuple(sorted(((_reference(a), b if b is None else _reference(b)) for a, b in pairs), key=repr))
     if name in ("unseen", "exclude"):
@@ -100,20 +98,9 @@ def _checked(name: str, value: Any) -> Any:
     raise InputError(f"there is no option {name!r}; the options are {', '.join(Settings._fields)}")
 
 
-def _is_number(value: Any, kind: type) -> bool:
-    return isinstance(value, kind) and not isinstance(value, bool)
-
-
-def _require(name: str, value: Any, valid: bool, wanted: str) -> Any:
-    if not valid:
-        raise InputError(f"{name} is {value!r:.80}; give {wanted}")
-    return value
-
-
 def _reference(value: Any) -> Reference:
-    _require(
-        "a class or word", value, isinstance(value, str) or _is_number(value, Integral), "its name or its id"
-    )
+    is_valid = isinstance(value, str | Integral) and not isinstance(value, bool)
+    require("a class or word", value, is_valid, "its name or its id")
     return str(value) if isinstance(value, str) else int(value)
 
 

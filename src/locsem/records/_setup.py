@@ -1,16 +1,29 @@
 """What all images of a run share, and how one image becomes a record under it."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from itertools import chain
 from typing import Any, NamedTuple
 
 from locsem._errors import InputError
 from locsem.lexicon import BUNDLED_VERSION, Classes, WordNet, load_wordnet, table_difference
-from locsem.records._overlap import Overlap, count_overlap, count_pieces
-from locsem.records._pixels import as_pixels, refuse_one_hot
-from locsem.records._record import PLAIN, ImageId, Legend, Record
+from locsem.records._overlap import Extras, Overlap, count_overlap, count_pieces, pieces_to_extras
+from locsem.records._pixels import Pixels, as_pixels, refuse_one_hot
+from locsem.records._record import NO_EXTRAS, PLAIN, ImageId, Legend, Record
 from locsem.records._segmentation import Segmentation, check_keys, check_wordnet, make_legend
 from locsem.records._settings import PAPER, Settings
+
+
+class Extra(NamedTuple):
+    """What is counted beside the overlap table, where an option has this value."""
+
+    option: str
+    value: object
+    name: str  # of one of its arrays
+    count: Callable[[Pixels, Pixels], Extras]
+
+
+EXTRAS = (Extra("regions", "components", "pieces", lambda *maps: pieces_to_extras(count_pieces(*maps))),)
 
 
 class Setup(NamedTuple):
@@ -29,12 +42,21 @@ class Setup(NamedTuple):
         truth, predicted = self.classes, self.predicted_table
         return truth is not None and predicted is not None and truth.normalised == predicted.normalised
 
+    @property
+    def extras(self) -> list[Extra]:
+        return [extra for extra in EXTRAS if getattr(self.settings, extra.option) == extra.value]
+
+    def lacking(self, record: Record) -> str | None:
+        """An option whose extras the record was made without."""
+        absent = (extra for extra in self.extras if extra.name not in record.extras)
+        return next((f"`{extra.option}={extra.value!r}`".replace("'", '"') for extra in absent), None)
+
     def measure(
         self, image_id: ImageId, truth: Any, prediction: Any, counted: Overlap | None = None
     ) -> Record:
-        """`counted` stands for two plain maps, which may then be None. It gives no connected pieces."""
+        """`counted` stands for two plain maps, which may then be None. It gives no extras."""
         try:
-            overlap, pieces = self._count(truth, prediction) if counted is None else (counted, None)
+            overlap, extras = self._count(truth, prediction) if counted is None else (counted, NO_EXTRAS)
             truth_legend = self._legend("the truth", truth, overlap.truth_ids, self.classes)
             predicted_legend = self._legend(
                 "the prediction", prediction, overlap.predicted_ids, self.predicted_table
@@ -43,12 +65,12 @@ class Setup(NamedTuple):
                 _refuse_weights(truth_legend.table)
         except InputError as error:
             raise InputError(f"image {image_id!r}: {error}") from None
-        return Record(overlap, truth_legend, predicted_legend, pieces)
+        return Record(overlap, truth_legend, predicted_legend, extras)
 
-    def _count(self, truth: Any, prediction: Any) -> tuple[Overlap, Overlap | None]:
-        truth_map = as_pixels(truth._ids if isinstance(truth, Segmentation) else truth, "the truth")
+    def _count(self, truth: Any, prediction: Any) -> tuple[Overlap, Extras]:
+        truth_map = as_pixels(truth.ids if isinstance(truth, Segmentation) else truth, "the truth")
         predicted_map = as_pixels(
-            prediction._ids if isinstance(prediction, Segmentation) else prediction, "the prediction"
+            prediction.ids if isinstance(prediction, Segmentation) else prediction, "the prediction"
         )
         if truth_map.ndim > 2 or predicted_map.ndim > 2:
             refuse_one_hot(truth_map, "the truth", len(self.classes or ()))
@@ -58,9 +80,8 @@ class Setup(NamedTuple):
                 f"the truth has the shape {truth_map.shape} and the prediction {predicted_map.shape}; "
                 "give the prediction at the truth's size"
             )
-        overlap = count_overlap(truth_map, predicted_map)
-        pieces = count_pieces(truth_map, predicted_map) if self.settings.regions == "components" else None
-        return overlap, pieces
+        found = [extra.count(truth_map, predicted_map).items() for extra in self.extras]
+        return count_overlap(truth_map, predicted_map), dict(chain(*found)) or NO_EXTRAS
 
     def _legend(self, side: str, given: Any, ids: tuple[int, ...], shared: Classes | None) -> Legend:
         try:
@@ -74,10 +95,9 @@ class Setup(NamedTuple):
     def check(self, records: Mapping[ImageId, Record]) -> None:
         """Whether records that were made under another setup can be scored under this one."""
         for image_id, record in records.items():
-            if self.settings.regions == "components" and record.pieces is None:
+            if option := self.lacking(record):
                 raise InputError(
-                    'regions="components" needs the pixels, and this run was made without it; '
-                    "score the maps again"
+                    f"{option} needs the pixels, and this run was made without it; score the maps again"
                 )
             for side, legend, ids, shared in (
                 ("truth", record.truth, record.overlap.truth_ids, self.classes),
