@@ -184,6 +184,7 @@ def test_yaml_that_is_refused(load, text, cause):
 def test_cvat_label_map(load, top):
     text = f"{top}\nsky:70,130,180::\nearth, ground:1,2,3:a,b:c\n\ntraffic light:255;0;0\n"
     assert load(text) == Classes(WORDS, colours=COLOURS)
+    assert load('"sky:1","2","3::"\n"sea:1,2,3::"\n').colours == {0: (1, 2, 3), 1: (1, 2, 3)}
     assert load("sky:::\nsea:1,2,3::\n") == Classes(["sky", "sea"], colours={1: (1, 2, 3)})
 
 
@@ -276,7 +277,7 @@ def test_id_column(load):
     assert load(text, id_column="id") == Classes({4: "static", 5: "dynamic", 7: "road"})
     assert load(text, id_column="train_id") == Classes(["road"], ignore=[255])
     assert load("4,0,road\n7,1,sky\n", id_column="2") == Classes(["road", "sky"])
-    with pytest.raises(InputError, match="no single column 'nope'; give --id-column one of id, trainId"):
+    with pytest.raises(InputError, match="no single column 'nope'; give `id_column` one of id, trainId"):
         load(text, id_column="nope")
 
 
@@ -287,8 +288,8 @@ def test_id_column(load):
         ("id,name\n", "a header but no classes"),
         ("sky\ncafé\n".encode("latin-1"), "not UTF-8"),
         ("sky\n".encode("utf-16-le"), "not UTF-8"),
-        ("name,id,trainId\nroad,7,0\n", r"several id columns \(id, trainId\).*--id-column"),
-        ("7,0,road\n8,1,sky\n", "several columns of numbers.*--id-column"),
+        ("name,id,trainId\nroad,7,0\n", r"several id columns \(id, trainId\).*`id_column`"),
+        ("7,0,road\n8,1,sky\n", "several columns of numbers.*`id_column`"),
         ("name,count\nroad,700\nsky,12\n", "no column headed id"),
         ("id,name\n1,sky\n1,sea\n", "line 3: the id 1 is already on line 2"),
         ("id,name\n1,sky\n,sea\n", "line 3: has no id"),
@@ -380,7 +381,7 @@ def test_what_is_no_table(load, tmp_path):
         Classes.load(tmp_path)
     with pytest.raises(InputError, match=r"workbook .* save it as CSV"):
         load(b"PK\3\4", "classes.xlsx")
-    with pytest.raises(InputError, match="neither a preset nor a path"):
+    with pytest.raises(InputError, match="give a path"):
         Classes.load(["sky"])
 
 

@@ -6,23 +6,28 @@ import pytest
 
 from locsem import InputError
 from locsem.formats import _workbook
-from locsem.formats.delimited import lines_of, read_document, rows_of, separator_of, table_of
+from locsem.formats.delimited import (
+    Table,
+    cells_of,
+    lines_of,
+    read_document,
+    refuse_totals,
+    rows_of,
+    separator_of,
+)
 
 
 def table(text):
     lines = lines_of(text)
-    return table_of(
-        lines,
-        separator_of(lines),
-        is_header=lambda cells: "bag" in cells,
-        is_data=lambda cells: cells[-1].isdecimal(),
-    )
+    refuse_totals(lines)
+    separator = separator_of(lines)
+    return Table(cells_of(lines[0][1], separator), lines[1:], separator, [])
 
 
 @pytest.mark.parametrize("separator", [",", ";", "\t", "|", " ", ", "])
-def test_title_header_and_rows(separator):
-    found = table('My bags\n\nbag,x\n# b,9\na,1 # first\n,\nbag,x\n"b",2\n'.replace(",", separator))
-    assert (found.titles, found.header) == ([(1, "My bags")], ["bag", "x"])
+def test_header_and_rows(separator):
+    found = table('# My bags\n\nbag,x\n# b,9\na,1 # first\n,\nbag,x\n"b",2\n'.replace(",", separator))
+    assert found.header == ["bag", "x"]
     assert list(found.rows()) == [(5, ["a", "1"]), (8, ["b", "2"])]
 
 

@@ -1,10 +1,13 @@
 """The one reader of delimited text and workbooks. docs/text-files.md states its rules."""
 
 import csv
+import json
+import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -29,10 +32,14 @@ _CLOSING = r'"[^"]*"|(?P<comment>(?<=[\s,;])#+(?!\S){})'
 _SPACED_COMMENT = re.compile(_CLOSING.format(""))
 _ANY_COMMENT = re.compile(_CLOSING.format(rf"|(?<=\s){_HASH}(?![a-fA-F]{{6}}\b|\w{{0,8}}[0-9])"))
 _TOTALS = re.compile(r'[\s",;|]*((grand |sub)?totals?|sum):?"?\s*($|[,;|\t]|[-0-9])', re.IGNORECASE)
+_YES = ("1", "x", "y", "yes", "t", "true", "present", "✓", "✔")
+_NO = ("", "0", "-1", "-", "n", "no", "f", "false", "absent")
 
 
-def read_document(path: StrPath) -> str:
+def read_document(path: StrPath, limit: int | None = None) -> str:
     """A file's text. That of a workbook has tabs between its cells, and a line for each row."""
+    if limit and os.path.isfile(path) and (size := os.path.getsize(path)) > limit:
+        raise InputError(f"{path}: has {size} bytes, and the limit for such a file is {limit}")
     return workbook_text(path) if Path(path).suffix.lower() in WORKBOOK_SUFFIXES else read_text(path)
 
 
@@ -48,6 +55,20 @@ def naming(path: StrPath) -> Iterator[None]:
 def heading_key(heading: str) -> str:
     """Equal for "Bag ID", "bag_id" and "bagid"."""
     return re.sub(r"[\W_]+", "", heading.casefold())
+
+
+@lru_cache(maxsize=4096)
+def mark_of(cell: str) -> bool | None:
+    """Whether a cell says yes or no, as an empty one does. None if it says neither."""
+    word = re.sub(r"([.,]0*)?(e\+?0+)?$", "", cell.lower())
+    return word in _YES if word in _YES + _NO else None
+
+
+def parse_json(text: str, **options: Any) -> Any:
+    try:
+        return json.loads(text, **options)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"is not valid JSON: {error}") from None
 
 
 def lines_of(text: str, *, hashtags: bool = False, colours: bool = False) -> list[Line]:
@@ -113,11 +134,11 @@ class Table:
     separator: str
     titles: list[Line]  # those above it
 
-    def rows(self, *, ragged: bool = False) -> Iterator[Row]:
-        """Each is as wide as the header. A wider one is refused, unless `ragged`."""
+    def rows(self) -> Iterator[Row]:
+        """Each is as wide as the header. A wider one is refused."""
         width = len(self.header)
         for line, cells in rows_of(self.lines, self.separator):
-            if 0 < width < len(cells) and not ragged:
+            if 0 < width < len(cells):
                 raise InputError(
                     f"line {line}: {next(filter(None, cells[width:]))[:60]!r} lies beyond the table's "
                     f"{width} columns; quote any cell that holds the separator, and head every column"
@@ -138,31 +159,6 @@ class Table:
             return np.loadtxt(texts, dtype, None, mark, usecols=columns, ndmin=2, quotechar='"')
         except (ValueError, OverflowError):
             return None
-
-
-def table_of(
-    lines: list[Line],
-    separator: str,
-    *,
-    is_header: Callable[[list[str]], bool],
-    is_data: Callable[[list[str]], bool],
-) -> Table:
-    """The table starts at the first row of data that is no header.
-
-    Its header is the last row above that `is_header`, or else the row just above if that has several cells
-    and is as wide. The other rows above are titles.
-    """
-    early = [cells_of(line, separator) for _, line in lines[:SAMPLE]]
-    first = next((at for at, cells in enumerate(early) if is_data(cells) and not is_header(cells)), None)
-    heads = [at for at, cells in enumerate(early[:first]) if is_header(cells)]
-    if not heads and first and sum(map(bool, early[first - 1])) > 1:
-        heads = [first - 1] if len(early[first - 1]) >= len(early[first]) else []
-    if heads:
-        table = Table(early[heads[-1]], lines[heads[-1] + 1 :], separator, lines[: heads[-1]])
-    else:
-        table = Table([], lines[first:], separator, lines[: first or 0])
-    refuse_totals(table.lines)
-    return table
 
 
 def cells_of(line: str, separator: str) -> list[str]:

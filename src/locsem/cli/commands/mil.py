@@ -1,4 +1,3 @@
-import re
 import warnings
 from collections import Counter
 from contextlib import suppress
@@ -60,13 +59,9 @@ def command(
         raise InputError(str(error)) from error
 
     learners = candidates(method, _parse_settings(settings), seed)
-    try:
-        found = read_bags(file, **reading)
-        label = _positive_label(found) if pos_label is None else pos_label
-        positive = found.has(label)
-    except InputError as error:
-        flags = {f"`{option.name}`": option.opts[0] for option in command.params}
-        raise InputError(re.sub(r"`\w+`", lambda name: flags.get(name[0], name[0]), str(error))) from error
+    found = read_bags(file, **reading)
+    label = _positive_label(found) if pos_label is None else pos_label
+    positive = found.has(label)
     held_out = splits(positive, folds, repeats, seed)
     judged: list[Fold] = []
     with progress_bar("Folds") as report, warnings.catch_warnings(record=True) as caught:

@@ -2,20 +2,18 @@
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 
 import numpy as np
-from numpy.typing import NDArray
 
 from locsem._errors import InputError, some
-from locsem.formats.bags._cells import MISSING, FeatureParser, to_ids, to_labels
+from locsem.formats.bags._cells import MISSING, to_ids, to_labels, to_numbers
 from locsem.formats.bags._columns import Columns, find_column
 from locsem.formats.bags._result import LabelledBags
 
 _QUOTED = r""""(?:[^"\\]++|\\.)*+"|'(?:[^'\\]++|\\.)*+'"""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)", re.IGNORECASE)
-_VALUE = re.compile(rf"{_QUOTED}|[^,\s]+")
-
-Lines = Iterator[tuple[int, str]]
+_VALUE = re.compile(rf"""{_QUOTED}|["'].*|[^,\s]+""")  # a quote that is never closed takes the rest
 
 
 def read_arff(text: str, columns: Columns, *, labelled: bool) -> LabelledBags:
@@ -32,10 +30,10 @@ def read_arff(text: str, columns: Columns, *, labelled: bool) -> LabelledBags:
     if not features or bag == relational or relational in labels or (labelled and not labels):
         raise InputError("needs a bag id, a relational attribute that holds features, and a label")
 
-    parser = FeatureParser([repr(inner[index]) for index in features])
+    headings = [repr(inner[index]) for index in features]
     bags, ids, cells = [], [], []
     for number, line in lines:
-        values = _values(line)
+        values = list(map(_unquote, takewhile(lambda value: value[0] not in "%#", _VALUE.findall(line))))
         if len(values) != len(names):
             raise InputError(
                 f"line {number} has {len(values)} values, but the header declares {len(names)}; "
@@ -44,7 +42,8 @@ def read_arff(text: str, columns: Columns, *, labelled: bool) -> LabelledBags:
         place = f"line {number} (bag {values[bag]})"
         if labelled and any(values[index].casefold() in MISSING for index in labels):
             raise InputError(f"{place} has a missing label; write it, or delete the line")
-        bags.append(_read_instances(values[relational], len(inner), features, parser, place))
+        rows = _instances(values[relational], len(inner), place)
+        bags.append(np.array([to_numbers([row[i] for i in features], headings, place) for row in rows]))
         ids.append(values[bag])
         cells += [values[index] for index in labels]
     if not bags:
@@ -59,7 +58,7 @@ def read_arff(text: str, columns: Columns, *, labelled: bool) -> LabelledBags:
     return LabelledBags(bags, y.reshape(len(bags), -1) > 0, to_ids(ids), label_names, feature_names)
 
 
-def _read_header(lines: Lines) -> tuple[list[str], int, list[str]]:
+def _read_header(lines: Iterator[tuple[int, str]]) -> tuple[list[str], int, list[str]]:
     """The attributes of a bag, the place of the relational one, and the attributes of an instance."""
     names: list[str] = []
     inner: list[str] = []
@@ -87,20 +86,7 @@ def _unquote(value: str) -> str:
     return value[1:-1].replace("\\'", "'").replace('\\"', '"') if quoted else value
 
 
-def _values(line: str) -> list[str]:
-    values = []
-    for match in _VALUE.finditer(line):
-        if match[0].startswith(("%", "#")):
-            break
-        values.append(_unquote(match[0]))
-        if match[0][0] in "'\"" and values[-1] == match[0]:
-            return values  # after a quotation mark that is never closed, nothing can be trusted
-    return values
-
-
-def _read_instances(
-    text: str, width: int, features: list[int], parser: FeatureParser, place: str
-) -> NDArray[np.float64]:
+def _instances(text: str, width: int, place: str) -> list[list[str]]:
     rows = [row.replace("\\r", "").replace("\\t", " ").replace(",", " ").split() for row in text.split("\\n")]
     rows = [row for row in rows if row]
     if not rows or rows == [["?"]]:
@@ -111,4 +97,4 @@ def _read_instances(
                 f"{place}, instance {index} has {len(row)} values, but the header declares {width}; "
                 "give every instance the same features"
             )
-    return np.array([parser.parse([row[index] for index in features], place) for row in rows], np.float64)
+    return rows

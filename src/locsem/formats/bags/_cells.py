@@ -4,15 +4,15 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from itertools import chain, islice
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 from numpy.typing import NDArray
 
 from locsem._errors import InputError
-from locsem.formats.delimited import SAMPLE, Row, Table
+from locsem.formats.delimited import Row, Table
 
 MISSING = frozenset({"", "?", "na", "n/a", "#n/a", "nan", "null"})
 _NUMBER = re.compile(r"[-+\u2212]?(\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
@@ -24,14 +24,12 @@ def is_number(cell: str) -> bool:
     return _NUMBER.fullmatch(cell) is not None
 
 
-def _to_float(cell: str) -> float:
-    return float(cell.replace(",", ".").replace("\u2212", "-"))
-
-
 def label_key(cell: str) -> str | float:
     """Equal for all spellings of a label."""
     cell = unicodedata.normalize("NFC", cell.strip())
-    return _to_float(cell) if is_number(cell) else _TRUTH.get(cell.casefold(), cell.casefold())
+    if is_number(cell):
+        return float(cell.replace(",", ".").replace("\u2212", "-"))
+    return _TRUTH.get(cell.casefold(), cell.casefold())
 
 
 def _is_whole(key: str | float) -> bool:
@@ -68,22 +66,25 @@ def read_texts(table: Table, columns: list[int], width: int) -> dict[int, list[s
 
 
 def read_numbers(table: Table, columns: list[int], names: list[str], bags: list[str]) -> NDArray[np.float64]:
-    """The first rows show the decimal mark. If the fast reader then fails, the rest show the cause."""
-    parser = FeatureParser([names[index] for index in columns])
-    rows = (
-        parser.parse([cells[index] for index in columns], f"line {line} (bag {bag})")
-        for (line, cells), bag in zip(_rows(table, len(names)), bags, strict=False)
-    )
-    first = list(islice(rows, SAMPLE))
-    if parser.comma_is_decimal and table.separator != ",":
+    """By the fast reader. If that fails, the rows show the decimal mark, or else the cause."""
+
+    def is_whole(x: NDArray[Any] | None) -> TypeGuard[NDArray[np.float64]]:
+        return x is not None and len(x) == len(bags) and bool(np.isfinite(x).all())
+
+    if is_whole(x := table.array(np.float64, columns)):
+        return x
+    commas = (cells[i] for _, cells in _rows(table, len(names)) for i in columns if "," in cells[i])
+    mark = "," if any(is_number(cell) and not _COULD_BE_THOUSANDS.fullmatch(cell) for cell in commas) else "."
+    if mark == "," != table.separator:
         pointed = [(number, line.replace(".", "?").replace(",", ".")) for number, line in table.lines]
-        x = replace(table, lines=pointed).array(np.float64, columns)
-    else:
-        x = table.array(np.float64, columns)
-    if x is None or len(x) != len(bags) or not np.isfinite(x).all():
-        x = np.fromiter(chain(first, rows), (np.float64, (len(columns),)), len(bags))
-    parser.finish()
-    return x
+        if is_whole(x := replace(table, lines=pointed).array(np.float64, columns)):
+            return x
+    headings = [names[i] for i in columns]
+    rows = (
+        to_numbers([cells[i] for i in columns], headings, f"line {line} (bag {bag})", mark)
+        for (line, cells), bag in zip(_rows(table, len(names)), bags, strict=True)
+    )
+    return np.fromiter(rows, (np.float64, (len(columns),)), len(bags))
 
 
 def _rows(table: Table, width: int) -> Iterator[Row]:
@@ -96,44 +97,18 @@ def _rows(table: Table, width: int) -> Iterator[Row]:
         yield line, cells
 
 
-class FeatureParser:
-    """Reads rows of numbers. A comma is a decimal mark if the file leaves no doubt, which `finish` checks."""
-
-    def __init__(self, columns: Sequence[str]) -> None:
-        self._columns = columns
-        self._first_comma = self._first_point = ""
-        self.comma_is_decimal = False
-
-    def parse(self, cells: Sequence[str], place: str) -> list[float]:
-        joined = "".join(cells)
-        if not self._first_point and "." in joined:
-            self._first_point = f"{place} has {next(cell for cell in cells if '.' in cell)!r}"
-        try:
-            values = list(map(float, cells))
-            if "_" not in joined and math.isfinite(sum(values)):
-                return values
-        except ValueError:
-            pass
-        return [self._parse_one(*pair, place) for pair in zip(cells, self._columns, strict=True)]
-
-    def _parse_one(self, cell: str, column: str, place: str) -> float:
-        cell = cell.strip()
-        if cell.casefold() in _TRUTH:
-            return _TRUTH[cell.casefold()]
-        if not is_number(cell) or not math.isfinite(_to_float(cell)):
-            raise InputError(
-                f"{place}, column {column} is {cell[:40]!r}; "
-                "write a plain finite number, or give the column in `ignore_columns`"
-            )
-        if "," in cell:
-            self._first_comma = self._first_comma or f"{place} has {cell!r}"
-            self.comma_is_decimal |= not _COULD_BE_THOUSANDS.fullmatch(cell)
-        return _to_float(cell)
-
-    def finish(self) -> None:
-        if self._first_comma and (self._first_point or not self.comma_is_decimal):
-            clash = f", and {self._first_point}" if self._first_point else ""
-            raise InputError(
-                f"{self._first_comma}{clash}, so a comma could mark decimals or thousands; "
-                "write numbers with a decimal point and no thousands separator"
-            )
+def to_numbers(cells: list[str], names: list[str], place: str, decimal_mark: str = ".") -> list[float]:
+    with suppress(ValueError):
+        values = list(map(float, cells))
+        if decimal_mark == "." and "_" not in "".join(cells) and math.isfinite(sum(values)):
+            return values
+    keys = list(map(label_key, cells))
+    for cell, key, name in zip(cells, keys, names, strict=True):
+        if isinstance(key, str) or not math.isfinite(key):
+            fix = "write a plain finite number, or give the column in `ignore_columns`"
+        elif ("," if decimal_mark == "." else ".") in cell:
+            fix = "a comma could mark decimals or thousands here, so write only decimal points"
+        else:
+            continue
+        raise InputError(f"{place}, column {name} is {cell[:40]!r}; {fix}")
+    return list(map(float, keys))

@@ -1,16 +1,31 @@
 """Where a table of instances starts and what heads it: in its own text, or in C4.5's .names file."""
 
+import io
 import re
+import sys
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from statistics import mode
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
 
 from locsem._errors import InputError
 from locsem.formats.bags._cells import MISSING, is_number
 from locsem.formats.bags._columns import BAG_NAMES, LABEL_NAMES, Columns, read_columns
-from locsem.formats.bags._plain import plain_table
 from locsem.formats.bags._result import LabelledBags
-from locsem.formats.delimited import SAMPLE, Table, cells_of, heading_key, lines_of, separator_of, table_of
+from locsem.formats.delimited import (
+    SAMPLE,
+    Row,
+    Table,
+    cells_of,
+    heading_key,
+    lines_of,
+    refuse_totals,
+    separator_of,
+)
 
 _START = 1 << 20  # characters of a long file that show its header
 
@@ -18,9 +33,44 @@ _START = 1 << 20  # characters of a long file that show its header
 def open_table(text: str, columns: Columns) -> Table:
     if len(text) > _START:
         with suppress(InputError):  # the whole text shows whether the fault is real
-            if table := plain_table(_table_of(text[:_START].rpartition("\n")[0], columns), text):
+            if table := _plain_table(_table_of(text[:_START].rpartition("\n")[0], columns), text):
                 return table
     return _table_of(text, columns)
+
+
+@dataclass
+class _PlainTable(Table):
+    """A long table whose rows need no cleaning goes to NumPy whole. `lines` are only the first ones."""
+
+    body: bytes  # all below the header
+
+    def rows(self) -> Iterator[Row]:
+        yield from super().rows()
+        lines = lines_of("\n" * (self.lines[0][0] - 1) + self.body.decode())[len(self.lines) :]
+        yield from Table(self.header, lines, self.separator, []).rows()
+
+    def array(self, dtype: DTypeLike, columns: Sequence[int] | None = None) -> NDArray[Any] | None:
+        mark, shared = self.separator.strip(" ") or None, sys.intern if dtype is object else None
+        try:
+            file = io.BytesIO(self.body)
+            return np.loadtxt(file, dtype, None, mark, shared, usecols=columns, ndmin=2, encoding="utf-8")
+        except ValueError:
+            return None
+
+
+def _plain_table(start: Table, text: str) -> Table | None:
+    """The whole of the table that `start` begins, if its rows are equally wide and each holds a number."""
+    body = text.split("\n", start.lines[0][0] - 1)[-1].encode()
+    first, mark, lower = next(start.rows())[1], start.separator.strip(" ").encode() or None, body.lower()
+    decimal_commas = mark != b"," and b"," in body
+    if decimal_commas or any(sign in lower for sign in (b"#", b'"', b"\0", b"total", b"sum")):
+        return None
+    numeric = [index for index, cell in enumerate(first) if is_number(cell)]
+    widths = {len(line.split(mark)) for line in io.BytesIO(body) if line != b"\n"}
+    if not numeric or widths != {len(first)} or any(map(is_number, start.header)):
+        return None
+    table = _PlainTable(start.header, start.lines, start.separator, start.titles, body)
+    return None if table.array(np.float64, numeric[-1:]) is None else table
 
 
 def _table_of(text: str, columns: Columns) -> Table:
@@ -49,13 +99,21 @@ def _table_of(text: str, columns: Columns) -> Table:
 
     def is_data(cells: list[str]) -> bool:
         if cells in numeric:
-            return len(cells) >= width or not headed
+            return len(cells) >= width or not heads
         # An instance whose numbers are all missing is no title.
         words = [pair for pair in enumerate(cells) if pair[1].casefold() not in MISSING]
         return len(cells) > 1 and values.issuperset(words[1:] or words)
 
-    headed = any(map(is_header, sample))
-    table = table_of(lines, separator, is_header=is_header, is_data=is_data)
+    heads = [at for at, cells in enumerate(sample) if is_header(cells)]
+    first = next((at for at, cells in enumerate(sample) if at not in heads and is_data(cells)), len(sample))
+    above = [at for at in heads if at < first]
+    # A row just above the numbers heads them if it is as wide, whatever it says. Other rows are titles.
+    if not above and 0 < first < len(sample) and sum(map(bool, sample[first - 1])) > 1:
+        above = [first - 1] if len(sample[first - 1]) >= len(sample[first]) else []
+    table = Table(
+        sample[above[-1]] if above else [], lines[above[-1] + 1 if above else first :], separator, []
+    )
+    refuse_totals(table.lines)
     if not table.lines:
         raise InputError("has no rows below its header; give a row of features for each instance")
     if table.header == [str(number) for number in range(width)]:
@@ -63,8 +121,8 @@ def _table_of(text: str, columns: Columns) -> Table:
     elif not table.header:
         # NumPy writes a header as a comment, and "#" may head the row numbers.
         comments = re.findall(r"(?m)^#.*", "\n".join(text.split("\n", lines[0][0])[: lines[0][0] - 1]))
-        above = cells_of(comments[-1].lstrip("# "), separator) if comments else []
-        table.header = above if len(above) == width and is_header(above) else []
+        last = cells_of(comments[-1].lstrip("# "), separator) if comments else []
+        table.header = last if len(last) == width and is_header(last) else []
     elif len(table.header) == width - 1 and all(re.match('"[0-9]+"', line) for _, line in table.lines):
         table.header.insert(0, "")  # R gives its row names no heading
     return table

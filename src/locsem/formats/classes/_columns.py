@@ -106,7 +106,7 @@ def _chosen_ids(columns: list[Column], id_column: str) -> Column:
         if len(matches) == 1:
             return matches[0]
     numeric = some((column.title for column in columns if column.kind == "whole"), 10)
-    fix = f"give --id-column one of {numeric}" if numeric else "it has no ids, so leave out --id-column"
+    fix = f"give `id_column` one of {numeric}" if numeric else "it has no ids, so leave out `id_column`"
     raise InputError(f"has no single column {id_column!r}; {fix}")
 
 
@@ -123,14 +123,14 @@ def _ids(sheet: Sheet, columns: list[Column]) -> Column | None:
     titles = some((column.title for column in found), 10)
     if len({values(column) for column in found}) > 1:
         what = "id columns" if headed else "columns of numbers"
-        raise InputError(f"has several {what} ({titles}); say which one the maps hold with --id-column")
+        raise InputError(f"has several {what} ({titles}); say which one the maps hold with `id_column`")
     if not headed and any(sheet.header):
         # Numbers under an unknown heading may be counts, unless they plainly number the rows.
         numbers = set(values(found[0]))
         if numbers not in [set(range(start, start + len(sheet.rows))) for start in (0, 1)]:
             raise InputError(
                 f"has no column headed id; add one or, if {found[0].title} holds the ids, "
-                "name it with --id-column"
+                "name it with `id_column`"
             )
     return found[0]
 

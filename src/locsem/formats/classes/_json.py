@@ -1,34 +1,61 @@
-"""Finds the rows of a class table in JSON: a list, a mapping either way round, or records."""
+"""Finds the rows of a class table in JSON or YAML: a list, a mapping either way round, or records."""
 
-import json
 from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
 from locsem._errors import InputError
 from locsem.formats.classes._columns import role_of
-from locsem.formats.classes._sheet import Sheet, check_size, kind_of, whole_number
+from locsem.formats.classes._sheet import Sheet, check_size, kind_of, make_sheet, whole_number
+from locsem.formats.delimited import parse_json
 
 # COCO and LVIS annotations, Hugging Face and Mapillary configurations, and the like.
-WRAPPERS = ("categories", "id2label", "classes", "labels", "names", "class_names")
+_WRAPPERS = ("categories", "id2label", "classes", "labels", "names", "class_names")
+MAX_ALIASES = 10  # in YAML, each may double what a file expands to
 
 
-def parse_json(text: str) -> Any:
-    """The list or mapping of classes that a document is, or holds."""
-    try:
-        document = json.loads(text, object_pairs_hook=without_repeats)
-    except InputError:
-        raise
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"is not valid JSON: {error}") from None
+def sheet_from_json(text: str) -> Sheet:
+    document = parse_json(text, object_pairs_hook=_without_repeats)
     fields = {key.lower(): value for key, value in document.items()} if isinstance(document, dict) else {}
-    table = next((fields[key] for key in WRAPPERS if isinstance(fields.get(key), list | dict)), document)
+    table = next((fields[key] for key in _WRAPPERS if isinstance(fields.get(key), list | dict)), document)
     if table is document and fields.keys() & {"annotations", "images"}:
         raise InputError('has annotations but no "categories"; give a preset or a table of the classes')
-    return table
+    return _from_table(table)
 
 
-def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def sheet_from_yaml(text: str) -> Sheet:
+    """Such as Ultralytics' data.yaml."""
+    import yaml
+
+    text = text.expandtabs()  # people indent with tabs, which YAML forbids
+    try:
+        if sum(isinstance(token, yaml.AliasToken) for token in yaml.scan(text)) > MAX_ALIASES:
+            raise ValueError(f"it has more than {MAX_ALIASES} aliases")
+        root = yaml.compose(text, yaml.SafeLoader)
+        fields = _without_repeats([(str(key.value).lower(), value) for key, value in _pairs(root)])
+        table = next((fields[key] for key in ("names", *_WRAPPERS) if key in fields), root)
+        if not isinstance(table, yaml.CollectionNode) or (table is root and fields.keys() & {"nc", "train"}):
+            raise InputError("names no classes; list them, as in `names: [sky, cow]`")
+        _without_repeats([(str(key.value), None) for key, _ in _pairs(table)])
+        # Left to YAML, the classes no, null and 010 would become False, None and 8.
+        for node in [node for pair in _pairs(table) for node in pair] or table.value:
+            if isinstance(node, yaml.ScalarNode):
+                node.tag = "tag:yaml.org,2002:str"
+        classes = yaml.safe_load(yaml.serialize(table))
+    except InputError:
+        raise
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
+        raise InputError(f"cannot be read as YAML: {' '.join(str(error).split())[:300]}") from None
+    if "nc" in fields and (count := fields["nc"].value) not in ("", str(len(classes))):
+        raise InputError(f"has nc: {count!s:.20}, but {len(classes)} names; make them agree")
+    return _from_table(classes)
+
+
+def _pairs(node: Any) -> list[tuple[Any, Any]]:
+    return node.value if node is not None and node.id == "mapping" else []
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     found = dict(pairs)
     if len(found) < len(pairs):
         repeated = Counter(key for key, _ in pairs).most_common(1)[0][0]
@@ -36,7 +63,7 @@ def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return found
 
 
-def sheet_from_json(table: Any) -> Sheet:
+def _from_table(table: Any) -> Sheet:
     if not isinstance(table, list | dict) or not table:
         raise InputError(f"has no classes, only {table!r:.40}; give a list or a mapping of them")
     check_size(len(table), 1)
@@ -109,8 +136,5 @@ def _is_named_offset(value: Any) -> bool:
 
 
 def _sheet(header: list[str], places: Iterable[str], rows: list[list[Any]]) -> Sheet:
-    def tidy(cell: Any) -> Any:
-        return "" if cell is None else cell.strip() if isinstance(cell, str) else cell
-
-    check_size(len(rows), len(rows[0]))
-    return Sheet(header, [(place, list(map(tidy, row))) for place, row in zip(places, rows, strict=True)])
+    tidied = [["" if c is None else c.strip() if isinstance(c, str) else c for c in row] for row in rows]
+    return make_sheet(header, list(zip(places, tidied, strict=True)))

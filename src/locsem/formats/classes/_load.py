@@ -8,10 +8,9 @@ from typing import Any
 
 from locsem._errors import InputError
 from locsem._files import StrPath
-from locsem.formats.classes._json import parse_json, sheet_from_json, sheet_from_records
+from locsem.formats.classes._json import sheet_from_json, sheet_from_records, sheet_from_yaml
 from locsem.formats.classes._rows import Reading, read_sheet
 from locsem.formats.classes._text import sheet_from_text
-from locsem.formats.classes._yaml import parse_yaml
 from locsem.formats.delimited import naming, read_document
 from locsem.lexicon import (
     BUNDLED_VERSION,
@@ -45,7 +44,7 @@ def read_table(source: StrPath, *, id_column: str | None, wordnet: str) -> Readi
         return _read_file(source, id_column, wordnet)
     if id_column is not None:
         raise InputError(
-            f"the preset {preset.name} has one set of ids, so leave out --id-column; "
+            f"the preset {preset.name} has one set of ids, so leave out `id_column`; "
             "`locsem classes` lists the presets of training ids"
         )
     if wordnet != BUNDLED_VERSION:
@@ -64,14 +63,12 @@ def _read_file(path: StrPath, id_column: str | None, wordnet: str) -> Reading:
         raise InputError(f"{path}: is neither a file nor a preset; {hint}")
     if suffix in (".mat", ".png", ".npy", ".npz"):
         raise InputError(f"{path}: a {suffix} file is no class table; save the table as CSV, TSV or JSON")
-    if (size := os.path.getsize(path)) > (limit := _MAX_BYTES.get(suffix, MAX_TEXT_BYTES)):
-        raise InputError(f"{path}: has {size} bytes, and the limit for a class table is {limit}")
-    text = read_document(path)
+    text = read_document(path, _MAX_BYTES.get(suffix, MAX_TEXT_BYTES))
     with naming(path):
         if suffix in (".yaml", ".yml"):
-            sheet = sheet_from_json(parse_yaml(text))
+            sheet = sheet_from_yaml(text)
         elif suffix == ".json" or _JSON_START.match(text):
-            sheet = sheet_from_json(parse_json(text))
+            sheet = sheet_from_json(text)
         else:
             return read_sheet(sheet_from_text(text), id_column, wordnet)
         reading = read_sheet(sheet, id_column, wordnet)

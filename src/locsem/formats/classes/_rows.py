@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 from locsem._errors import InputError
 from locsem.formats.classes._columns import Column, assign_roles
-from locsem.formats.classes._sheet import FLAGS, Sheet, colour, whole_number
+from locsem.formats.classes._sheet import Sheet, colour, whole_number
+from locsem.formats.delimited import mark_of
 from locsem.lexicon import (
     VOID_IDS,
     Classes,
@@ -111,9 +112,9 @@ def _flag(cells: dict[str, Any], role: str, opposite: str) -> bool | None:
             word = str(cells[column]).lower()
             if word.removesuffix("s") in (role, opposite):
                 return word.removesuffix("s") == role
-            if word not in FLAGS:
+            if mark_of(word) is None:
                 raise InputError(f"the {column} column holds {cells[column]!r:.60}; write yes or no")
-            return FLAGS[word] == meaning
+            return mark_of(word) == meaning
     return None
 
 

@@ -1,13 +1,13 @@
 """A class table as rows of cells, whatever file it came from, and what a cell looks like."""
 
 import re
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from locsem._errors import InputError
+from locsem.formats.delimited import Line
 
-MAX_ROWS = 100_000
-MAX_COLUMNS = 1000
-MAX_CELLS = 2_000_000
+LIMITS = {"rows": 100_000, "columns": 1000, "cells": 2_000_000}
 
 _WHOLE = re.compile(r"([+-]?[0-9]{1,20})(?:[.,]0{1,2})?")
 _EXPONENT = re.compile(r"[+-]?[0-9](?:\.[0-9]{1,20})?[eE]\+0*[0-9]")  # larger ones may have been rounded
@@ -18,28 +18,29 @@ _TRIPLE = re.compile(
     r"(?:rgb)?[(\[]? *([0-9]{1,3})[,;\s]+([0-9]{1,3})[,;\s]+([0-9]{1,3}) *[)\]]?", re.IGNORECASE
 )
 
-FLAGS = {
-    **dict.fromkeys(("1", "1.0", "true", "yes", "y", "x"), True),
-    **dict.fromkeys(("0", "0.0", "false", "no", "n", ""), False),
-}
-
 
 class Sheet(NamedTuple):
     header: list[str]  # empty if there is none
     rows: list[tuple[str, list[Any]]]  # a place, such as "line 7", and as many cells as any other row has
-    from_text: bool = False
-    skipped: tuple[str, ...] = ()  # the lines above the table
+    from_text: bool
+    skipped: tuple[str, ...]  # the lines above the table
+
+
+def make_sheet(
+    header: list[str], rows: Sequence[tuple[int | str, list[Any]]], titles: Iterable[Line] = ()
+) -> Sheet:
+    """A row's place is the number of its line, or else text."""
+    width = len(header) or max((len(cells) for _, cells in rows), default=0)
+    check_size(len(rows), width)
+    from_text = any(isinstance(place, int) for place, _ in rows[:1])
+    padded = [(f"line {at}" if from_text else str(at), row + [""] * (width - len(row))) for at, row in rows]
+    return Sheet(header, padded, from_text, tuple(line.strip() for _, line in titles))
 
 
 def check_size(rows: int, columns: int) -> None:
-    sizes = (
-        ("rows", rows, MAX_ROWS),
-        ("columns", columns, MAX_COLUMNS),
-        ("cells", rows * columns, MAX_CELLS),
-    )
-    for what, count, limit in sizes:
-        if count > limit:
-            raise InputError(f"has {count} {what}, and the limit for a class table is {limit}")
+    for what, count in {"rows": rows, "columns": columns, "cells": rows * columns}.items():
+        if count > LIMITS[what]:
+            raise InputError(f"has {count} {what}, and the limit for a class table is {LIMITS[what]}")
 
 
 def whole_number(cell: Any) -> int | None:

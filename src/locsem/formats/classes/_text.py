@@ -6,7 +6,7 @@ from itertools import groupby, pairwise
 
 from locsem._errors import InputError
 from locsem.formats.classes._columns import role_of
-from locsem.formats.classes._sheet import Sheet, check_size, kind_of
+from locsem.formats.classes._sheet import Sheet, check_size, kind_of, make_sheet
 from locsem.formats.delimited import SAMPLE, Line, Row, Table, cells_of, lines_of, refuse_totals
 
 _ID_FIRST = re.compile(r"(-?[0-9]+|n[0-9]{8})(?:\s*[:=|]\s*|[.)]\s+|\s+[-\u2013]\s+|\s+)(\S.*)")
@@ -32,12 +32,13 @@ def sheet_from_text(text: str) -> Sheet:
     check_size(len(lines), 1)
     refuse_totals(lines[-1:])  # elsewhere, "total" may be a class
     written, typed = text.split("\n"), [(number, line.strip()) for number, line in lines]
-    if _most(_CVAT_LINE.fullmatch(line) for _, line in typed[:SAMPLE]):
-        titles = [line for line in typed[:3] if ":" not in line[1] and _TITLE_WORD.search(line[1])]
-        rows = _matched([line for line in typed if line not in titles], _CVAT_LINE, "is not name:r,g,b::")
-        return _sheet(["name", "colour"], rows, titles)
+    bare = [(number, line.replace('"', "")) for number, line in typed]  # a spreadsheet quotes its commas
+    if _most(_CVAT_LINE.fullmatch(line) for _, line in bare[:SAMPLE]):
+        titles = [line for line in bare[:3] if ":" not in line[1] and _TITLE_WORD.search(line[1])]
+        rows = _matched([line for line in bare if line not in titles], _CVAT_LINE, "is not name:r,g,b::")
+        return make_sheet(["name", "colour"], rows, titles)
     if table := _under_header(lines, written) or _in_columns(lines) or _under_first_line(lines):
-        return _sheet(table.header, list(table.rows()), table.titles)
+        return make_sheet(table.header, list(table.rows()), table.titles)
     return _numbered(typed) or _names(typed, written)
 
 
@@ -127,9 +128,9 @@ def _numbered(lines: list[Line]) -> Sheet | None:
     if len(header) > 2 and len(set(map(role_of, header)) - {None}) > 1:
         if uneven := [number for number, cells in spaced if len(cells) != len(header)]:
             raise InputError(f"line {uneven[0]}: spaces do not tell its columns apart; use tabs or commas")
-        return _sheet(header, spaced, titles[:-1])
+        return make_sheet(header, spaced, titles[:-1])
     is_wide = (len(cells) > 3 or (len(cells) == 3 and kind_of(cells[2]) != "whole") for _, cells in spaced)
-    return _sheet([], spaced if _most(is_wide) else rows, titles)
+    return make_sheet([], spaced if _most(is_wide) else rows, titles)
 
 
 def _spaced_cells(text: str) -> Iterator[str]:
@@ -190,7 +191,7 @@ def _names(lines: list[Line], written: list[str]) -> Sheet:
             raise InputError(
                 f"line {number}: {first[:60]!r} may be a title or class 0; start a title with #, or {fix}"
             )
-    return _sheet(header, [(number, [name]) for number, name in names], titles)
+    return make_sheet(header, [(number, [name]) for number, name in names], titles)
 
 
 def _heads_names(cell: str) -> bool:
@@ -207,10 +208,3 @@ def _most(answers: Iterable[object]) -> bool:
     """Half or more, but not the first alone, which may be a name with a digit or a comma."""
     found = [bool(answer) for answer in answers]
     return 2 * sum(found) >= len(found) and found != [True, False]
-
-
-def _sheet(header: list[str], rows: list[Row], titles: list[Line]) -> Sheet:
-    width = len(header) or max((len(cells) for _, cells in rows), default=0)
-    check_size(len(rows), width)
-    padded = [(f"line {number}", cells + [""] * (width - len(cells))) for number, cells in rows]
-    return Sheet(header, padded, from_text=True, skipped=tuple(line.strip() for _, line in titles))

@@ -1,10 +1,9 @@
 """Which columns of a table hold keywords, and which hold marks for them."""
 
 import re
-from functools import lru_cache
 
 from locsem._errors import InputError, some
-from locsem.formats.delimited import heading_key
+from locsem.formats.delimited import heading_key, mark_of
 from locsem.formats.keywords._words import refuse_remarks
 
 Rows = dict[int, list[str]]  # by line
@@ -13,17 +12,9 @@ Columns = dict[int, dict[int, str]]  # by number, the filled cells by line
 WORD_HEADINGS = re.compile(
     r"(image|photo)?(keyword|word|tag|label|class|classe|category|categorie|subject)s?(list|names?)?\d*"
 )
-_MARKS = dict.fromkeys(("1", "x", "y", "yes", "t", "true", "present", "✓", "✔"), True) | dict.fromkeys(
-    ("", "0", "-1", "-", "n", "no", "f", "false", "absent"), False
-)
 _PRESENCE_HEADINGS = ("confidence", "present", "ispresent", "presence")
 _ROW_NUMBER_HEADINGS = ("", "index", "no", "row", "unnamed0")
 _NUMBER = re.compile(r"[-+]?[0-9]+([-.,/: T][0-9]*)*")  # or a date
-
-
-@lru_cache(maxsize=4096)
-def mark_of(cell: str) -> bool | None:
-    return _MARKS.get(re.sub(r"([.,]0*)?(e\+?0+)?$", "", cell.lower()))
 
 
 def mostly_marks(cells: list[str]) -> bool:

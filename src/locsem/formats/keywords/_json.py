@@ -1,42 +1,29 @@
 """Keywords as JSON: by photo, as records, one record a line, or the categories of a COCO file."""
 
-import json
 import re
 from typing import Any
 
 from locsem._errors import InputError, some
-from locsem.formats.delimited import heading_key
+from locsem.formats.delimited import heading_key, parse_json
 from locsem.formats.keywords._columns import WORD_HEADINGS
 from locsem.formats.keywords._names import EXTENSION, NAME_HEADINGS, Entry, PhotoNames
 
-_VISIBLE = re.compile(r"\S")
-
 
 def entries_from_json(text: str, names: PhotoNames) -> list[Entry]:
-    values = _values(text)
-    content = values[0] if len(values) == 1 else values
+    # Records one a line are a list without its commas. No JSON string holds a line break.
+    listed, records = re.subn(r"(?<=\})[ \t]*\n\s*(?=\{)", ",\n", text)
+    content = parse_json(f"[{listed}]" if records and text.lstrip().startswith("{") else text)
     if not isinstance(content, dict):
-        return [_record(record, names) for record in (content if isinstance(content, list) else values)]
+        return [_record(record, names) for record in (content if isinstance(content, list) else [content])]
     if {"images", "annotations", "categories"} <= content.keys():
         return _from_coco(content)
     if any(map(names.candidates, content)):
         # Read as pairs, a photo that is named twice loses no words.
-        pairs = json.loads(text, object_pairs_hook=tuple)
+        pairs = parse_json(text, object_pairs_hook=tuple)
         return [(name, _words(name, value) if names.candidates(name) else []) for name, value in pairs]
     if any(isinstance(value, str) and names.candidates(value) for value in content.values()):
         return [_record(content, names)]
     return [(name, []) for name in content]
-
-
-def _values(text: str) -> list[Any]:
-    decoder, values, end = json.JSONDecoder(), [], 0
-    try:
-        while start := _VISIBLE.search(text, end):
-            value, end = decoder.raw_decode(text, start.start())
-            values.append(value)
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"is not valid JSON ({error}); mend it there") from None
-    return values
 
 
 def _record(record: Any, names: PhotoNames) -> Entry:

@@ -1,6 +1,5 @@
 """The keywords of photos, from a table or from JSON."""
 
-import os
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -25,9 +24,7 @@ class Keywords(NamedTuple):
 
 def read_keywords(path: StrPath, photos: Iterable[str]) -> Keywords:
     """`photos` are paths without extensions. Words come in lower case, with spaces for underscores."""
-    if os.path.isfile(path) and (size := os.path.getsize(path)) > MAX_BYTES:
-        raise InputError(f"{path}: has {size} bytes, and the limit for keywords is {MAX_BYTES}")
-    text, names = read_document(path), PhotoNames(photos)
+    text, names = read_document(path, MAX_BYTES), PhotoNames(photos)
     with naming(path):
         if Path(path).suffix.lower() in (".json", ".jsonl") or re.match(r'\s*(?:\{\s*"|\[\s*[\[{])', text):
             return _gathered(entries_from_json(text, names), [], names)

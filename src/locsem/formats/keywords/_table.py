@@ -4,8 +4,8 @@ import re
 from collections import defaultdict
 
 from locsem._errors import InputError, some
-from locsem.formats.delimited import SAMPLE, Line, Row, heading_key, lines_of, refuse_totals, rows_of
-from locsem.formats.keywords._columns import WORD_HEADINGS, mark_of, mostly_marks, read_columns
+from locsem.formats.delimited import SAMPLE, Line, Row, heading_key, lines_of, mark_of, refuse_totals, rows_of
+from locsem.formats.keywords._columns import WORD_HEADINGS, mostly_marks, read_columns
 from locsem.formats.keywords._names import EXTENSION, NAME_HEADINGS, Entry, PhotoNames
 
 _SEPARATORS = "\t,;|: "
@@ -23,6 +23,8 @@ def entries_from_table(text: str, names: PhotoNames) -> tuple[list[Entry], list[
     first = min(body)
     above = [(line, cells) for line, cells in rows if line < first and len(cells) > 1]
     start, header = _header(above, list(body.values()), column, spaced=separator == " ")
+    if separator == " " and not header and len(body[first]) > column + 2:
+        _refuse_title(first, [cells[column] for line, cells in rows if line >= first], names)
     refuse_totals([line for line in lines if line[0] > first and line[0] not in body])
     others = [(line, cells) for line, cells in rows if line > start and line not in body and cells != header]
     for line, cells in others:
@@ -99,3 +101,13 @@ def _cut_comment(line: int, cells: list[str], start: int) -> None:
         del cells[at:]
     elif not all(word.startswith("#") for word in cells[at].split()):
         raise InputError(f"line {line}: {cells[at]!r:.60} may be a comment; start a comment with '# '")
+
+
+def _refuse_title(line: int, written: list[str], names: PhotoNames) -> None:
+    """A title may start with a photo's name, as "2024 on the farm" does, but the rows below show it up."""
+    first, *below = written
+    photos = [tuple(found) for found in map(names.candidates, below) if found]
+    named_again = tuple(names.candidates(first)) in photos and len(set(photos)) == len(photos)
+    unlike = any(EXTENSION.search(name) or NAME_HEADINGS.fullmatch(heading_key(name)) for name in below[:1])
+    if not EXTENSION.search(first) and (named_again or unlike):
+        raise InputError(f"line {line} may be a title or the keywords of {first!r}; start a title with #")
