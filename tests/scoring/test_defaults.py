@@ -103,3 +103,17 @@ def test_pq_is_shown_for_instances_alone(summary, cli):
     evaluator.add("a", cows, cows)
     evaluator.save("cows.run")
     assert "PQ         1.0000" in cli("score", "cows.run").stdout
+
+
+def test_masks_of_0_and_65535_are_binary_masks_too():
+    truth, classes = [[0, 0, 0, 65535]], ["background", "polyp"]
+    assert scored(truth, [[0, 0, 0, 0]], classes).miou.score == 0.375
+    assert scored(truth, truth, classes).per_class[1]["iou"] == 1
+    assert scored([[0, 0, 0, 1]], truth, classes).coverage == 0
+
+
+def test_a_volume_that_looks_one_hot_can_be_trusted():
+    volume, classes = np.eye(3, dtype=int)[np.arange(64).reshape(8, 8) % 3], ["sky", "cow", "sea"]
+    with pytest.raises(InputError, match="trust_ids"):
+        scored(volume, volume, classes)
+    assert scored(volume, volume, classes, trust_ids=True).miou.score == 1

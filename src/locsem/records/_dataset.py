@@ -79,15 +79,20 @@ class Dataset:
 
     def _read_binary_masks(self) -> None:
         """In masks of 0 and 255 under a table of two classes, 255 is the second class and not void."""
-        key = foreground_id(table := self.setup.classes)
-        if table and key is not None and self.truth_keys & {key, 255} == {255}:
-            self.vocabulary.read_truth_as(255, key)
-            self.notes.append(_binary_note("truth", table, key, "ignore"))
+        key, marks = foreground_id(table := self.setup.classes), {255}
+        if table and key is not None:
+            # Masks of 16 bits have 65535 in its place, which in a prediction alone is likelier an abstention.
+            if self.truth_keys <= {0, 65535} and 65535 not in table.ignore:
+                marks |= self.truth_keys - {0}
+            for mark in () if key in self.truth_keys else self.truth_keys & marks:
+                self.vocabulary.read_truth_as(mark, key)
+                self.notes.append(_binary_note("truth", table, mark, key, "ignore"))
         key = foreground_id(table := self.setup.predicted_table)
-        predictions = ((record.prediction, record.overlap.predicted_ids) for record in self.records)
-        if table and key is not None and _keys_held(predictions) & {key, 255} == {255}:
-            self.vocabulary.read_prediction_as(255, key)
-            self.notes.append(_binary_note("prediction", table, key, "predicted_ignore"))
+        if table and key is not None:
+            held = _keys_held((record.prediction, record.overlap.predicted_ids) for record in self.records)
+            for mark in () if key in held else sorted(held & marks - table.ignore):
+                self.vocabulary.read_prediction_as(mark, key)
+                self.notes.append(_binary_note("prediction", table, mark, key, "predicted_ignore"))
 
     def __len__(self) -> int:
         return len(self.records)
@@ -145,10 +150,10 @@ def _keys_held(maps: Iterable[tuple[Legend, tuple[int, ...]]]) -> set[int]:
     return {key for key in keys if key is not None}
 
 
-def _binary_note(side: str, table: Classes, key: int, argument: str) -> str:
+def _binary_note(side: str, table: Classes, mark: int, key: int, argument: str) -> str:
     return (
-        f"The {side} holds 255 and never {key}, so 255 is read as {table.entries[key].title!r}. "
-        f"If it means void, ignore it (`{argument}=[255]`)."
+        f"The {side} holds {mark} and never {key}, so {mark} is read as {table.entries[key].title!r}. "
+        f"If it means void, ignore it (`{argument}=[{mark}]`)."
     )
 
 

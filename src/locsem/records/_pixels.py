@@ -44,7 +44,8 @@ def refuse_one_hot(pixels: Pixels, what: str, classes: int) -> None:
     for axis in (0, -1) if pixels.ndim > 2 else ():
         if _is_one_hot(np.moveaxis(pixels, axis, 0), classes):
             raise InputError(
-                f"{what}, of shape {pixels.shape}, is one-hot; give ids, as its argmax over the classes"
+                f"{what}, of shape {pixels.shape}, is one-hot; give ids, as its argmax over the classes, "
+                "or `trust_ids=True` if it is a volume"
             )
 
 

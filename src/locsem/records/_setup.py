@@ -72,7 +72,7 @@ class Setup(NamedTuple):
         predicted_map = as_pixels(
             prediction.ids if isinstance(prediction, Segmentation) else prediction, "the prediction"
         )
-        if truth_map.ndim > 2 or predicted_map.ndim > 2:
+        if max(truth_map.ndim, predicted_map.ndim) > 2 and not self.settings.trust_ids:
             refuse_one_hot(truth_map, "the truth", len(self.classes or ()))
             refuse_one_hot(predicted_map, "the prediction", len(self.predicted_table or ()))
         if truth_map.shape != predicted_map.shape:
