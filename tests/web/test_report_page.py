@@ -1,10 +1,13 @@
 """The report in a browser. The fixture fails a test on a console error, or a request for another file."""
 
+import re
+
 import pytest
 from support import require
 from web.reports import MARKUP, QUOTED, make_scene, scored
 
 from locsem import Evaluator, compare
+from locsem.measures import MEASURES, Figure
 from locsem.web import write_report
 
 expect = require("playwright.sync_api").expect
@@ -36,7 +39,7 @@ def point(page, frame, x, y):
 
 def test_it_opens_with_scores_intervals_and_verdicts(browser, scene):
     page, result = browser.open(scene / "one.html"), scored(scene).result()
-    for key in ("frequency", "range_share", "miou", "pq"):
+    for key in ("frequency", "range_share", "miou"):
         found, card = getattr(result.intervals(), key), page.locator(f"[data-measure={key}]")
         assert card.locator("strong").text_content() == f"{found.score:.3f}"
         assert card.locator(".interval").text_content() == f"[{found.low:.3f}, {found.high:.3f}]"
@@ -56,7 +59,7 @@ def test_classes_are_sorted_and_searched(browser, scene):
     assert classes.locator("tbody tr").nth(1).locator("li").all_text_contents() == [
         *("lion50%sibling", "cat25%more general", "tiger25%same")
     ]
-    classes.get_by_role("button", name="IoU").click()
+    classes.get_by_role("button", name="IoU", exact=True).click()
     assert names(page, "classes") == [MARKUP, "grass", "sky", "tiger", "Bank"]
     page.keyboard.press("Enter")
     assert names(page, "classes") == ["Bank", "tiger", "sky", "grass", MARKUP]
@@ -149,6 +152,71 @@ def test_long_tables_grow_and_missing_overlays_are_explained(browser, tmp_path):
     assert names(page, "images")[-1] == "empty"
     table.get_by_role("button", name="Image").click()
     assert names(page, "images")[:12] == [str(image) for image in range(12)]
+
+
+def add_measures(count):
+    """Copies of Open mIoU under other names. The last of them does not exist."""
+    (model,) = (measure for measure in MEASURES if measure.name == "open_miou")
+    for name in (f"new_{number}" for number in range(count)):
+        members = {
+            "name": name,
+            "title": f"Measure {name}",
+            "figures": (Figure("score", name, name),),
+            "class_titles": {name: f"Column {name}"},
+            "class_columns": lambda self: {self.name: model.class_columns(self)["open_iou"]},
+        }
+        type(name, (model,), members)
+    MEASURES[-1].why_not = lambda self: 'no band was counted; give `boundary=True` or `missing="skip"`'
+
+
+@pytest.fixture(scope="module")
+def extended(scene):
+    before = list(MEASURES)
+    try:
+        add_measures(6)
+        write_report(scored(scene), scene / "more.html")
+        write_report(compare(scored(scene), scored(scene, "better")), scene / "more-two.html")
+    finally:
+        MEASURES[:] = before
+    return scene
+
+
+@pytest.mark.parametrize("width", [768, 1280])
+@pytest.mark.parametrize("file", ["more.html", "more-two.html"])
+def test_a_new_measure_shows_by_itself(browser, extended, file, width):
+    page, result = browser.open(extended / file, width=width), scored(extended).result()
+    assert page.locator("[data-measure=new_4] strong").first.text_content() == f"{result.open_miou.score:.3f}"
+    assert page.locator("[data-measure=new_5] code").all_text_contents() == [
+        "boundary=True",
+        'missing="skip"',
+    ]
+    rows = {}
+    for box in (card.bounding_box() for card in page.locator(".score").all()):
+        rows.setdefault(box["y"], []).append(round(box["x"] + box["width"]))
+    assert len({row[-1] for row in rows.values()}) == 1, "every row is full"
+    assert max(map(len, rows.values())) - min(map(len, rows.values())) <= 1
+
+    page.locator("#classes").get_by_role("searchbox").fill("lion")
+    offered = page.get_by_label("Measures to show")
+    assert "new_5" not in offered.text_content()
+    offered.select_option(index=offered.locator("option").count() - 1)
+    assert "Column new_4" in page.text_content("#classes thead")
+    assert names(page, "classes") == ["tiger"]
+    assert f"{result.per_class[2]['open_iou']:.3f}" in cells(page, "classes", "tiger")[2:]
+    assert page.locator(".scrolls, .score").evaluate_all(
+        "all => all.every(p => p.scrollWidth <= p.clientWidth)"
+    )
+
+
+@pytest.mark.parametrize("truth", [[[255, 255]], [[0, 1]]], ids=["no labelled truth", "one image"])
+@pytest.mark.parametrize("compared", [False, True])
+def test_a_run_without_intervals_gives_a_whole_page(browser, tmp_path, truth, compared):
+    evaluator = Evaluator(["sky", "grass"])
+    evaluator.add("only", truth, [[0, 0]])
+    write_report(compare(evaluator, evaluator) if compared else evaluator, tmp_path / "report.html")
+    page = browser.open(tmp_path / "report.html")
+    assert page.locator("section").count() == 8
+    assert not re.search("NaN|null|undefined", page.inner_text("main"))
 
 
 def test_a_notebook_shows_a_summary(browser, scene, tmp_path):

@@ -7,27 +7,35 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
-from scipy import ndimage
 
 from locsem._errors import InputError
 from locsem.formats.maps import resize_nearest
-from locsem.vision import fitted, read_photo
+from locsem.vision import fitted
 
 MAX_REGIONS = 5000
 
-_PHOTO_SIDE = 2048
 _OUTLINE_SIDE = 800
 _TAGGED_SHARE = 0.01
 _TOLERATED_STRETCH = 0.02
 
 
-def photo_as_jpeg(path: Path) -> bytes:
-    """The pixels as locsem reads them, since browsers show no TIFF and have their own view of EXIF."""
-    image = Image.fromarray(read_photo(path))
-    image.thumbnail((_PHOTO_SIDE, _PHOTO_SIDE))
-    encoded = io.BytesIO()
-    image.save(encoded, "JPEG", quality=95, subsampling=0)
+def as_jpeg(photo: NDArray[np.uint8], side: int, **options: int) -> bytes:
+    image, encoded = Image.fromarray(photo), io.BytesIO()
+    image.thumbnail((side, side))
+    image.save(encoded, "JPEG", **options)
     return encoded.getvalue()
+
+
+def same_proportions(photo_shape: tuple[int, ...], shape: tuple[int, ...]) -> bool:
+    return np.allclose(fitted(photo_shape, max(shape)), shape, rtol=_TOLERATED_STRETCH, atol=1)
+
+
+def numbered(values: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+    """The distinct values, and each pixel's position among them. Only the first of each run is sorted."""
+    firsts, lengths = _runs(values)
+    distinct, positions = np.unique(firsts, return_inverse=True)
+    narrow = positions.astype(np.uint16 if len(distinct) <= 2**16 else np.intp)
+    return distinct, narrow.repeat(lengths).reshape(values.shape)
 
 
 def number_regions(
@@ -37,36 +45,35 @@ def number_regions(
     height, width = photo_shape[:2]
     if ids.ndim != 2:
         raise InputError(f"{path}: is a volume of shape {ids.shape}; a photo needs a (height, width) map")
-    if not np.allclose(fitted(photo_shape, max(ids.shape)), ids.shape, rtol=_TOLERATED_STRETCH, atol=1):
+    if not same_proportions(photo_shape, ids.shape):
         raise InputError(
             f"{path}: is {ids.shape[1]} x {ids.shape[0]} pixels, but its photo, turned as EXIF says, is "
             f"{width} x {height}; give a map with the photo's proportions"
         )
-    flat = ids.ravel()
-    starts = _run_starts(flat)
-    distinct, positions = np.unique(flat[starts], return_inverse=True)
+    distinct, positions = numbered(ids)
     if len(distinct) > MAX_REGIONS:
         raise InputError(f"{path}: has {len(distinct)} regions; the limit is {MAX_REGIONS}")
-    lengths = np.diff(starts, append=flat.size)
-    return distinct.tolist(), positions.astype(np.uint16).repeat(lengths).reshape(ids.shape)
+    return distinct.tolist(), positions
 
 
 def drawing(regions: NDArray[np.uint16]) -> dict[str, Any]:
     """`runs` alternates a region and a length, row after row. `spots` are [region, x, y], for tags."""
     small = resize_nearest(regions, fitted(regions.shape, min(_OUTLINE_SIDE, max(regions.shape))))
-    flat = small.ravel()
-    starts = _run_starts(flat)
-    runs = np.column_stack([flat[starts], np.diff(starts, append=flat.size)])
+    runs = np.column_stack(_runs(small))
     height, width = small.shape
     return {"width": width, "height": height, "runs": runs.ravel().tolist(), "spots": _spots(small)}
 
 
-def _run_starts(flat: NDArray[Any]) -> NDArray[np.intp]:
-    return np.concatenate([[0], np.flatnonzero(flat[1:] != flat[:-1]) + 1])
+def _runs(values: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]]:
+    flat = values.ravel()
+    starts = np.append(0, np.flatnonzero(flat[1:] != flat[:-1]) + 1)
+    return flat[starts], np.diff(starts, append=flat.size)
 
 
 def _spots(regions: NDArray[Any]) -> list[list[int]]:
     """The innermost point of each region's largest patch, and of its other large ones. Largest first."""
+    from scipy import ndimage  # slow to import, and a notebook's summary has no use for it
+
     inner = np.pad(ndimage.minimum_filter(regions, 3) == ndimage.maximum_filter(regions, 3), 1)
     depth = ndimage.distance_transform_edt(inner)[1:-1, 1:-1]
     patches, _ = ndimage.label(inner[1:-1, 1:-1])

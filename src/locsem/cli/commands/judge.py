@@ -64,7 +64,7 @@ def command(
     The options from --classes on are those of `locsem score`.
     """
     need_web("judge")
-    from locsem.web import Folder, Photos
+    from locsem.web._folders import Folder, Photos
     from locsem.web.judge import AnswersFile, Labelings, Study, automatic_scores, judge_app, tabulate
 
     shown = Photos(photos, follow_links)

@@ -49,7 +49,8 @@ def command(
     are made. The default folder is PHOTOS-labels.
     """
     need_web("label")
-    from locsem.web import Photos, map_reader
+    from locsem.web._folders import Photos
+    from locsem.web._pairing import map_reader
     from locsem.web.label import Store, label_app
 
     shown = Photos(photos, follow_links)

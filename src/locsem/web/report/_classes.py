@@ -1,14 +1,14 @@
 """What each truth class was called, and the commonest confusions."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from locsem.analysis import Result
-from locsem.records import ABSTAINED, IGNORED, Floats, Ints, Reference, group_pairs, starts_of, totals
-from locsem.web.report._wording import PLACES, VERDICTS
+from locsem.records import ABSTAINED, IGNORED, Floats, Ints, group_pairs, starts_of, totals
+from locsem.web.report._verdicts import PLACES, VERDICTS
 
 _WORDS_OF_A_CLASS = 12
 _CONFUSIONS = 200
@@ -22,6 +22,10 @@ class Calls(NamedTuple):
     word: Ints
     verdict: Ints
     pixels: Floats
+
+    def shares(self, column: str, count: int) -> list[float]:
+        """Of all pixels, for each "truth" class or each "word"."""
+        return list(totals(getattr(self, column), self.pixels / self.pixels.sum(), count).tolist())
 
 
 def calls_of(result: Result) -> Calls:
@@ -38,41 +42,34 @@ def calls_of(result: Result) -> Calls:
 def class_rows(results: Sequence[Result]) -> list[dict[str, Any]]:
     """The classes that the truth or any prediction has. `by` has each system's figures."""
     classes, vocabulary = results[0].evaluation.class_map.classes, results[0].dataset.vocabulary
-    calls = calls_of(results[0])
-    pixels = totals(calls.truth, calls.pixels, len(classes))
-    figures = [_class_figures(result) for result in results]
+    shares = calls_of(results[0]).shares("truth", len(classes))
+    by_class = zip(*map(_class_figures, results), strict=True)
+    rows = zip(classes.keys, classes.names, classes.concepts, shares, by_class, strict=True)
     return [
         {
             "id": key if isinstance(key, int) else None,
             "name": name,
             "concepts": vocabulary.concept_names(concepts),
             "share": share,
-            "by": [found[key] for found in figures],
+            "by": figures,
         }
-        for key, name, concepts, share in zip(
-            classes.keys,
-            classes.names,
-            classes.concepts,
-            (pixels / (pixels.sum() or 1)).tolist(),
-            strict=True,
-        )
-        if share or any(not math.isnan(found[key]["iou"]) for found in figures)
+        for key, name, concepts, share, figures in rows
+        if share or any(not math.isnan(found["iou"]) for found in figures)
     ]
 
 
-def _class_figures(result: Result) -> dict[Reference, dict[str, Any]]:
+def _class_figures(result: Result) -> Iterator[dict[str, Any]]:
     classes, vocabulary = result.evaluation.class_map.classes, result.dataset.vocabulary
     calls = calls_of(result)
     order, starts = np.argsort(calls.truth, kind="stable"), starts_of(calls.truth, len(classes))
     columns = [column for measure in result.measures.values() for column in measure.class_titles]
-    found = {}
     for position, key in enumerate(classes.keys):
         rows = order[starts[position] : starts[position + 1]]
         shares = calls.pixels[rows] / max(calls.pixels[rows].sum(), 1)
         names = vocabulary.concept_names(classes.concepts[position]) if len(rows) else []
         credits = [result.per_concept[name]["frequency"] for name in names if name in result.per_concept]
         row = result.per_class.get(key, {})
-        found[key] = {
+        yield {
             "frequency": sum(credits) / len(credits) if credits else math.nan,
             **{column: row.get(column, math.nan) for column in columns},
             "verdicts": totals(calls.verdict[rows], shares, len(PLACES)).tolist(),
@@ -82,7 +79,6 @@ def _class_figures(result: Result) -> dict[Reference, dict[str, Any]]:
             ],
             "others": max(0, len(rows) - _WORDS_OF_A_CLASS),
         }
-    return found
 
 
 def word_title(result: Result, word: int) -> str | None:

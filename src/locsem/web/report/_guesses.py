@@ -12,7 +12,7 @@ from locsem.analysis import Result
 from locsem.formats.classes import labels_cell, text_cell
 from locsem.lexicon import Entry, parse_label, spelling_of
 from locsem.measures import EARNS_NOTHING, OUTSIDE, Guess
-from locsem.records import ABSTAINED, ImageId, totals
+from locsem.records import ABSTAINED, ImageId
 from locsem.web.report._classes import calls_of
 from locsem.web.report._tree import short_gloss
 
@@ -50,15 +50,14 @@ class _Fixes:
     def __init__(self, result: Result) -> None:
         self._result, self._vocabulary = result, result.dataset.vocabulary
         self._wordnet, self._class_map = self._vocabulary.wordnet, result.evaluation.class_map
+        self._classes = self._class_map.classes
         self._uses = {side: _uses(result, side) for side in ("truth", "prediction")}
         calls, words = calls_of(result), self._vocabulary.words
-        self._word_shares = totals(calls.word, calls.pixels / calls.pixels.sum(), len(words)).tolist()
+        self._word_shares = calls.shares("word", len(words))
+        self._class_shares = calls.shares("truth", len(self._classes))
         self._numbers: dict[str, list[int]] = {}
         for number, word in enumerate(words[ABSTAINED + 1 :], ABSTAINED + 1):
             self._numbers.setdefault(word.title, []).append(number)
-        self._class_shares = totals(
-            calls.truth, calls.pixels / calls.pixels.sum(), len(self._class_map.classes)
-        )
         self._lies_on: dict[int, list[int]] = {}
         for word_number, truth in zip(calls.word.tolist(), calls.truth.tolist(), strict=True):
             if len(found := self._lies_on.setdefault(word_number, [])) < _CLASSES_OFFERED:
@@ -67,7 +66,7 @@ class _Fixes:
     def of_label(self, guess: Guess) -> dict[str, Any]:
         spelling = spelling_of(guess.label)
         if guess.side == "truth":
-            share = sum(self._class_shares[c] for c in self._class_map.classes.by_spelling.get(spelling, ()))
+            share = sum(self._class_shares[c] for c in self._classes.by_spelling.get(spelling, ()))
         else:
             numbers = self._numbers[guess.label]
             share, word = sum(self._word_shares[n] for n in numbers), self._vocabulary.words[numbers[0]]
@@ -90,19 +89,18 @@ class _Fixes:
         """Of the words that were used, those that mIoU and PQ take for an ancestor's class or for none."""
         if self._result.miou.reason:
             return
-        classes = self._class_map.classes
+        classes = self._classes
         for title, numbers in self._numbers.items():
             share, reason = sum(self._word_shares[n] for n in numbers), self._class_map.reasons[numbers[0]]
             if not share or reason not in ("ancestor", "tie", "none"):
                 continue
             taken = [int(self._class_map.of_word[numbers[0]])] if reason == "ancestor" else []
-            targets = [
-                (self._reference(c), f"Count it as {classes.names[c]}")
-                for c in dict.fromkeys(taken + self._under(numbers))
-            ]
-            targets = (
-                [*targets, ("", "Count it as no class")] if taken else [("CLASS", "Choose a class"), *targets]
-            )
+            offered = dict.fromkeys(taken + self._under(numbers))
+            targets = [(self._reference(c), f"Count it as {classes.names[c]}") for c in offered]
+            if taken:
+                targets.append(("", "Count it as no class"))
+            else:
+                targets.insert(0, ("CLASS", "Choose a class"))
             yield {
                 "kind": "class assumed" if taken else "no class",
                 "side": "prediction",
@@ -117,26 +115,24 @@ class _Fixes:
             }
 
     def _reference(self, position: int) -> str:
-        classes = self._class_map.classes
-        name = classes.names[position]
-        return name if classes.called(name) == {position} else str(classes.keys[position])
+        name = self._classes.names[position]
+        return name if self._classes.called(name) == {position} else str(self._classes.keys[position])
 
     def _under(self, numbers: list[int]) -> list[int]:
         return [truth for number in numbers for truth in self._lies_on.get(number, ())]
 
     def _labels_offered(self, guess: Guess, spelling: str) -> Iterator[tuple[str, str]]:
-        wordnet, classes = self._wordnet, self._class_map.classes
-        if guess.kind not in (OUTSIDE, EARNS_NOTHING):
-            concepts = list(parse_label(spelling, wordnet).candidates)
-        elif guess.side == "truth":
-            # The last word of a phrase is usually what the thing is.
-            concepts = list(wordnet.senses(spelling.rpartition("_")[2]))
-        else:
-            concepts = [
-                c for truth in self._under(self._numbers[guess.label]) for c in classes.concepts[truth]
-            ]
+        wordnet = self._wordnet
         if guess.kind in (OUTSIDE, EARNS_NOTHING):
             yield "CONCEPT", "Choose a concept"
+            if guess.side == "truth":
+                # The last word of a phrase is usually what the thing is.
+                concepts = list(wordnet.senses(spelling.rpartition("_")[2]))
+            else:
+                under = self._under(self._numbers[guess.label])
+                concepts = [concept for truth in under for concept in self._classes.concepts[truth]]
+        else:
+            concepts = list(parse_label(spelling, wordnet).candidates)
         for concept in dict.fromkeys(concepts):
             if concept < len(wordnet):
                 yield wordnet.name(concept), f"{wordnet.name(concept)}: {short_gloss(wordnet, concept)}"

@@ -1,14 +1,13 @@
 """The table of all images, and the gallery of the best and the worst."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
 from locsem._errors import InputError, some
 from locsem.analysis import Result
-from locsem.records import Floats, Ints
+from locsem.records import Floats
 from locsem.web.report._maps import MapFinder
 from locsem.web.report._overlays import Regions, View
 
@@ -32,17 +31,21 @@ def _column(result: Result, name: str) -> Floats:
 
 def gallery(results: Sequence[Result], finders: Sequence[MapFinder], *, is_pair: bool) -> dict[str, Any]:
     """`groups` and `pictures` go by an image's position. `notes` say what was left out, and why."""
-    groups = {title: chosen.tolist() for title, chosen in _groups(results, is_pair) if len(chosen)}
-    painter = _Painter(results, finders)
-    positions = sorted({position for chosen in groups.values() for position in chosen})
-    return {
-        "groups": [{"title": title, "images": chosen} for title, chosen in groups.items()],
-        "pictures": {str(position): painter.picture(position) for position in positions},
-        "notes": painter.notes(len(positions)),
-    }
+    groups = [{"title": title, "images": chosen} for title, chosen in _groups(results, is_pair) if chosen]
+    pictures: dict[str, Any] = {}
+    lacking: dict[tuple[str, str], dict[str, None]] = {}
+    for position in sorted({position for group in groups for position in group["images"]}):
+        pictures[str(position)], faults = _picture(results, finders, position)
+        for fault in faults:
+            lacking.setdefault(fault, {})[str(results[0].dataset.image_ids[position])] = None
+    notes = [
+        f"No {what}{'' if len(images) == len(pictures) else f' for {some(images, 3)}'}: {why}."
+        for (what, why), images in lacking.items()
+    ]
+    return {"groups": groups, "pictures": pictures, "notes": notes}
 
 
-def _groups(results: Sequence[Result], is_pair: bool) -> Iterator[tuple[str, Ints]]:
+def _groups(results: Sequence[Result], is_pair: bool) -> Iterator[tuple[str, Any]]:
     scores = np.array([_column(result, "frequency") for result in results])
     scored = np.flatnonzero(~np.isnan(scores).any(axis=0))
     # Neighbouring images are often alike, so ties are not settled by name.
@@ -51,50 +54,34 @@ def _groups(results: Sequence[Result], is_pair: bool) -> Iterator[tuple[str, Int
     if is_pair:
         for title, lead in (("B ahead", scores[1] - scores[0]), ("A ahead", scores[0] - scores[1])):
             ahead = scored[lead[scored] > 0]
-            yield title, ahead[np.argsort(-lead[ahead], kind="stable")][:size]
+            yield title, ahead[np.argsort(-lead[ahead], kind="stable")][:size].tolist()
     ranked = scored[np.argsort(scores[:, scored].mean(axis=0), kind="stable")]
-    half, ending = (
-        (len(ranked) + 1) // 2,
-        " for both" if is_pair else " overall" * (len(results) > 1),
-    )
-    yield f"Worst{ending}", ranked[:half][:size]
-    yield f"Best{ending}", ranked[half:][::-1][:size]
+    half = (len(ranked) + 1) // 2
+    ending = " for both" if is_pair else " overall" * (len(results) > 1)
+    yield f"Worst{ending}", ranked[:half][:size].tolist()
+    yield f"Best{ending}", ranked[half:][::-1][:size].tolist()
 
 
-class _Painter:
-    def __init__(self, results: Sequence[Result], finders: Sequence[MapFinder]) -> None:
-        self._results, self._finders = results, finders
-        self._lacking: dict[tuple[str, str], dict[str, None]] = {}
-
-    def picture(self, position: int) -> dict[str, Any]:
-        """Each system has its `calls`, and its overlays if its maps are still there."""
-        picture: dict[str, Any] = {"by": []}
-        view = None
-        for result, finder in zip(self._results, self._finders, strict=True):
-            regions = Regions(result, position)
-            drawn: dict[str, Any] = {"calls": regions.calls()}
-            picture["by"].append(drawn)
-            with self._noting("overlays", position):
-                maps = finder.maps(position)
-                if view is None:
-                    view = View(maps.truth, regions, len(self._results))
-                    picture |= {"truth": view.truth(), "caption": view.caption}
-                    if finder.photos:
-                        with self._noting("photo", position):
-                            picture["photo"] = view.photo(finder.photo(position))
-                drawn |= view.predicted(maps, regions)
-        return picture
-
-    def notes(self, shown: int) -> list[str]:
-        return [
-            f"No {what}{'' if len(images) == shown else f' for {some(images, 3)}'}: {why}."
-            for (what, why), images in self._lacking.items()
-        ]
-
-    @contextmanager
-    def _noting(self, what: str, position: int) -> Iterator[None]:
+def _picture(
+    results: Sequence[Result], finders: Sequence[MapFinder], position: int
+) -> tuple[dict[str, Any], list[tuple[str, str]]]:
+    """Each system has its `calls`, and its overlays if its maps are still there. Then what lacks, and why."""
+    picture: dict[str, Any] = {"by": []}
+    view, first, faults = None, finders[0], []
+    for result, finder in zip(results, finders, strict=True):
+        regions = Regions(result, position)
+        picture["by"].append({"calls": regions.calls()})
         try:
-            yield
+            maps = finder.maps(position)
+            if view is None:
+                view, first = View(maps.truth, regions, len(results)), finder
+                picture |= {"truth": view.truth(), "caption": view.caption}
+            picture["by"][-1] |= view.predicted(maps, regions)
         except InputError as error:
-            image = str(self._results[0].dataset.image_ids[position])
-            self._lacking.setdefault((what, str(error)), {})[image] = None
+            faults.append(("overlays", str(error)))
+    try:
+        if view and first.photos:
+            picture["photo"] = view.photo(first.photo(position))
+    except InputError as error:
+        faults.append(("photo", str(error)))
+    return picture, faults

@@ -1,6 +1,7 @@
 """A result's compact form. It has no script and no style sheet, which notebooks strip or let leak."""
 
 import math
+import re
 from collections.abc import Iterator
 from html import escape
 
@@ -9,7 +10,7 @@ from locsem.analysis import Result
 from locsem.measures import missing_measures
 from locsem.web.report._classes import confusions
 from locsem.web.report._scores import cards, scores
-from locsem.web.report._wording import VERDICTS
+from locsem.web.report._verdicts import VERDICTS
 
 _CELL = "padding:3px 16px 3px 0;background:none;text-align"
 _QUIET = "opacity:.75;font-size:.9em"
@@ -29,7 +30,7 @@ def notebook_card(result: Result) -> str:
         f"{verdict.name} {share:.1%}</span>"
         for verdict, share in shares
     )
-    remarks = "".join(f'<div style="{_LINE};{_QUIET}">{escape(line)}</div>' for line in _remarks(result))
+    remarks = "".join(f'<div style="{_LINE};{_QUIET}">{_with_code(line)}</div>' for line in _remarks(result))
     return (
         '<div style="max-width:760px;padding:12px 16px;border:1px solid #8886;border-radius:10px">'
         f"<div><b>locsem</b> · {images}</div>"
@@ -37,6 +38,10 @@ def notebook_card(result: Result) -> str:
         f'<div style="display:flex;gap:2px;height:14px;margin-top:10px">{bar}</div>'
         f'<div style="{_LINE};font-size:.9em">{legend}</div>{remarks}</div>'
     )
+
+
+def _with_code(message: str) -> str:
+    return re.sub(r"`(\w+(?:=[^`]+)?)`", r"<code>\1</code>", escape(message))
 
 
 def _rows(result: Result) -> Iterator[str]:

@@ -1,7 +1,6 @@
 """One image's truth, prediction and verdicts, small enough to put in the page."""
 
 import base64
-import io
 import math
 from collections import Counter
 from collections.abc import Callable
@@ -10,7 +9,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 
 from locsem._errors import InputError
 from locsem.analysis import Result
@@ -18,15 +16,15 @@ from locsem.formats.maps import resize_nearest
 from locsem.measures import verdicts_of
 from locsem.records import IGNORED
 from locsem.vision import fitted, read_photo
+from locsem.web._drawing import as_jpeg, drawing, numbered, same_proportions
 from locsem.web.report._classes import word_title
 from locsem.web.report._maps import Maps
-from locsem.web.report._wording import PLACES
+from locsem.web.report._verdicts import PLACES
 
 _MAP_SIDE, _PHOTO_SIDE = 480, 640
 # A speckled map is drawn coarser until it has no more runs than this, or than its share among many systems.
 _RUNS, _FEWEST_RUNS, _RUNS_OF_ALL_SYSTEMS = 10_000, 1_000, 60_000
 _TAGS, _TAGGED_SHARE, _CALLS = 12, 0.005, 6
-_TOLERATED_STRETCH = 0.02
 
 
 class Regions:
@@ -90,12 +88,10 @@ class View:
     def predicted(self, maps: Maps, regions: Regions) -> dict[str, Any]:
         if self._plane(maps.truth).shape != self._shape:
             raise InputError("the systems' truth maps differ in shape")
-        truth, words = (
-            self._places(maps.truth, regions.truth_ids),
-            self._places(maps.prediction, regions.predicted_ids),
-        )
+        truth = self._places(maps.truth, regions.truth_ids)
+        words = self._places(maps.prediction, regions.predicted_ids)
         count = len(regions.predicted_ids)
-        pairs, places = _numbered(truth * count + words)
+        pairs, places = numbered(truth * count + words)
         verdicts = regions.verdicts(*np.divmod(pairs, count))[places]
         return {
             "prediction": _layer(words, regions.word, self._runs),
@@ -104,17 +100,12 @@ class View:
 
     def photo(self, path: Path) -> str:
         photo = read_photo(path)
-        if not np.allclose(
-            fitted(photo.shape, max(self._shape)), self._shape, rtol=_TOLERATED_STRETCH, atol=1
-        ):
+        if not same_proportions(photo.shape, self._shape):
             raise InputError(
                 f"{path.name} is {photo.shape[1]} x {photo.shape[0]} pixels, turned as EXIF says, "
                 f"but its map is {self._shape[1]} x {self._shape[0]}"
             )
-        image, encoded = Image.fromarray(photo), io.BytesIO()
-        image.thumbnail((_PHOTO_SIDE, _PHOTO_SIDE))
-        image.save(encoded, "JPEG", quality=75)
-        return f"data:image/jpeg;base64,{base64.b64encode(encoded.getvalue()).decode()}"
+        return f"data:image/jpeg;base64,{base64.b64encode(as_jpeg(photo, _PHOTO_SIDE, quality=75)).decode()}"
 
     def _plane(self, ids: NDArray[Any]) -> NDArray[Any]:
         return ids[self._slice] if ids.ndim == 3 else np.atleast_2d(ids)
@@ -128,15 +119,12 @@ class View:
 
 def _layer(values: NDArray[Any], describe: Callable[[int], Any], most_runs: int) -> dict[str, Any]:
     """What `drawing` gives, and in `regions` what each region is."""
-    # SciPy's image module is slow to import, and a notebook's summary has no use for it.
-    from locsem.web._drawing import drawing
-
     small = values
     while (runs := np.count_nonzero(np.diff(small.ravel()))) > most_runs:
         side = int(max(small.shape) * min(0.9, math.sqrt(most_runs / runs)))
         small = resize_nearest(values, fitted(values.shape, side))
-    distinct, regions = _numbered(small)
-    drawn = drawing(regions.astype(np.uint16))
+    distinct, regions = numbered(small)
+    drawn = drawing(regions)
     is_tagged = np.bincount(regions.ravel()) >= _TAGGED_SHARE * small.size
     spots = [spot for spot in drawn["spots"] if is_tagged[spot[0]]][:_TAGS]
     return drawn | {
@@ -144,13 +132,6 @@ def _layer(values: NDArray[Any], describe: Callable[[int], Any], most_runs: int)
         "spots": spots,
         "regions": list(map(describe, distinct.tolist())),
     }
-
-
-def _numbered(values: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]]:
-    """The distinct values, and each pixel's position among them. Only the first of each run is sorted."""
-    flat = values.ravel()
-    distinct = np.unique(np.append(flat[0], flat[1:][flat[1:] != flat[:-1]]))
-    return distinct, np.searchsorted(distinct, values)
 
 
 def _packed(numbers: list[int]) -> str:

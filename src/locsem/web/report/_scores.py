@@ -1,12 +1,12 @@
 """The headline figures, and how they were made."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from typing import Any
 
 from locsem._errors import some
-from locsem.analysis import Comparison, Intervals, Result
+from locsem.analysis import Intervals, Result
 from locsem.records import Settings
 
 
@@ -15,7 +15,7 @@ def cards(results: Sequence[Result]) -> list[dict[str, Any]]:
     found = [
         {
             "key": measure.figures[0].key,
-            "title": measure.title if any(map(str.isupper, measure.title)) else measure.title.capitalize(),
+            "title": measure.title.capitalize() if measure.title.islower() else measure.title,
             "meaning": measure.meaning,
             "columns": measure.class_titles,
         }
@@ -26,7 +26,9 @@ def cards(results: Sequence[Result]) -> list[dict[str, Any]]:
     return [*found, {"key": "coverage", "title": "Coverage", "meaning": meaning, "columns": {}}]
 
 
-def scores(result: Result, intervals: Intervals | None = None) -> dict[Any, dict[str, Any]]:
+def scores(
+    result: Result, intervals: Intervals | None = None, reword: Callable[[str], str] = str
+) -> dict[Any, dict[str, Any]]:
     """`parts` are the lesser figures of a measure, and `reason` says why it does not exist."""
     found: dict[Any, dict[str, Any]] = {
         "coverage": {"score": result.coverage, "parts": {"void": result.void}}
@@ -40,13 +42,9 @@ def scores(result: Result, intervals: Intervals | None = None) -> dict[Any, dict
                 **(asdict(getattr(intervals, str(first.key))) if intervals and first.has_interval else {}),
                 "parts": {title: value for title, value in parts.items() if not math.isnan(value)},
                 "rule": None if measure.reason else measure.rule(),
-                "reason": measure.reason,
+                "reason": measure.reason and reword(measure.reason),
             }
     return found
-
-
-def differences(comparison: Comparison) -> dict[str, dict[str, Any]]:
-    return {key: asdict(found) for key, found in comparison.differences.items()}
 
 
 def method(results: Sequence[Result], intervals: Intervals) -> dict[str, Any]:

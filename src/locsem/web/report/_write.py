@@ -1,9 +1,11 @@
 """From results to the file of a report."""
 
 import os
-from collections.abc import Mapping, Sequence, Sized
+from collections.abc import Callable, Sequence, Sized
+from dataclasses import asdict
 from typing import Any, NamedTuple
 
+from locsem._arguments import require
 from locsem._errors import InputError
 from locsem._files import StrPath, check_output, check_path, write_text
 from locsem.analysis import Comparison, Intervals, Result
@@ -17,9 +19,9 @@ from locsem.web.report._images import gallery, image_rows
 from locsem.web.report._maps import MapFinder, Redraw
 from locsem.web.report._page import is_report, render
 from locsem.web.report._paths import without_folders
-from locsem.web.report._scores import cards, differences, method, scores
+from locsem.web.report._scores import cards, method, scores
 from locsem.web.report._tree import truth_tree
-from locsem.web.report._wording import VERDICTS
+from locsem.web.report._verdicts import VERDICTS
 
 
 class System(NamedTuple):
@@ -37,22 +39,40 @@ def write_report(
     title: str | None = None,
     names: Sequence[str] | None = None,
 ) -> None:
-    """Write one HTML file that works offline, on a result, a comparison or an experiment's outcome.
+    """Write one HTML file that shows a run's scores and what to fix, and works offline.
 
-    Overlays are drawn on the photos in the folder `photos`. `names` are those of a comparison's two systems.
+    Parameters
+    ----------
+    result : Result, Evaluator, Comparison or Outcome
+        One system, two from `locsem.compare`, or an experiment from `run_experiment`.
+    path : path
+        Ends in .html. No file is replaced but an earlier report.
+    photos : path, optional
+        The folder of the photos on which overlays are drawn.
+    title : str, optional
+        By default it is made from the folders' names.
+    names : two str, optional
+        Those of a comparison's systems.
+
+    Returns
+    -------
+    None
+
+    Examples
+    --------
+    >>> import locsem.web
+    >>> evaluator = locsem.Evaluator(["sky", "grass"])
+    >>> evaluator.add("field", [[0, 1]], [[0, 0]])
+    >>> locsem.web.write_report(evaluator, "report.html", title="A field")
     """
     if not isinstance(result, Result | Evaluator | Comparison | Experiment):
         raise InputError(
             f"there is no report on {result!r:.80}; give a Result, an Evaluator, a comparison or an "
             "experiment's outcome, and then the file's path"
         )
-    if names is not None and (
-        not isinstance(result, Comparison)
-        or not isinstance(names, Sized)
-        or isinstance(names, str)
-        or len(names) != 2
-    ):
-        raise InputError(f"names is {names!r:.80}; give two, and only for a comparison")
+    is_pair = isinstance(names, Sized) and not isinstance(names, str) and len(names) == 2
+    is_valid = names is None or (is_pair and isinstance(result, Comparison))
+    require("names", names, is_valid, "two, and only for a comparison")
     report = Report(path, photos, title)
     if isinstance(result, Comparison):
         report.write_comparison(result, names)
@@ -67,6 +87,9 @@ class Report:
 
     Each way of writing gives the reasons for which overlays or photos were left out.
     """
+
+    # A command puts its flags in place of the arguments that messages name.
+    reword: Callable[[str], str] = str
 
     def __init__(
         self, path: StrPath, photos: StrPath | None, title: str | None = None, inputs: Sequence[object] = ()
@@ -103,9 +126,8 @@ class Report:
         ]
         title = f"{names[0]} and {names[1]}"
         notes = [f"{name}: {note}" for name, result, *_ in systems for note in result.notes]
-        return self.write(
-            systems, title, warnings=comparison.warnings, notes=notes, differences=differences(comparison)
-        )
+        differences = {key: asdict(found) for key, found in comparison.differences.items()}
+        return self.write(systems, title, warnings=comparison.warnings, notes=notes, differences=differences)
 
     def write_experiment(self, experiment: Experiment) -> list[str]:
         outcome = experiment.to_dict()
@@ -120,13 +142,12 @@ class Report:
         results = [system.result for system in systems]
         finders = [MapFinder(system.result, self._photos, system.redraw) for system in systems]
         pictures = gallery(results, finders, is_pair="differences" in more)
-        paths = [
-            *self._paths,
-            *(path for result in results for path in source_paths(result.dataset.records)),
-        ]
-        for key in more.keys() & {"notes", "warnings"}:
-            more[key] = [without_folders(text, paths) for text in more[key]]
-        content: Mapping[str, Any] = {
+        paths = [*self._paths, *(path for each in results for path in source_paths(each.dataset.records))]
+
+        def worded(messages: Sequence[str]) -> list[str]:
+            return [without_folders(self.reword(text), paths) for text in messages]
+
+        content = {
             "title": title if self._title is None else str(self._title),
             "measures": cards(results),
             "verdicts": [verdict._asdict() for verdict in VERDICTS],
@@ -134,7 +155,7 @@ class Report:
             "systems": [
                 {
                     "name": name,
-                    "scores": scores(result, intervals),
+                    "scores": scores(result, intervals, self.reword),
                     "verdicts": result.verdicts,
                     "confusions": confusions(result),
                     "guesses": guess_table(result),
@@ -144,8 +165,9 @@ class Report:
             "classes": class_rows(results),
             "tree": truth_tree(results),
             "images": image_rows(results),
-            "gallery": pictures | {"notes": [without_folders(text, paths) for text in pictures["notes"]]},
+            "gallery": pictures | {"notes": worded(pictures["notes"])},
             **more,
+            **{key: worded(more.get(key, ())) for key in ("notes", "warnings")},
         }
         write_text(self.path, render(content))
         return list(pictures["notes"])

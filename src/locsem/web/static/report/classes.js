@@ -2,26 +2,42 @@
 
 import { asTyped, element } from "../page.js";
 import { figureColumns } from "./columns.js";
-import { badge, content, fixed, muted, several, share, systemName } from "./content.js";
+import { badge, content, exists, fixed, muted, several, share, systemName } from "./content.js";
 import { call, stack, swatch, track, verdictOf, verdictTag, wordOrSilence } from "./marks.js";
 import { Table } from "./table.js";
 
 const FIRST_WORDS = 3;
+// How many measures have room beside frequency.
+const [ALONE, COMPARED] = [4, 1];
 
+/** Each measure gives its first column. Those that have no room are chosen from a list. */
 export function classes(systems) {
+  const offered = content.measures.filter(({ key }) => exists(systems, key)).flatMap(({ columns }) => Object.entries(columns).slice(0, 1));
+  const room = systems.length === 1 ? ALONE : COMPARED;
+  if (offered.length <= room) return [classTable(systems, offered, [])];
+  const groups = Array.from({ length: Math.ceil(offered.length / room) }, (_, place) => offered.slice(place * room, (place + 1) * room));
+  const options = groups.map((group) => element("option", {}, group.map(([, title]) => title).join(", ")));
+  const list = element("select", { "aria-label": "Measures to show", onchange: choose }, ...options);
+  const holder = element("div", {}, classTable(systems, groups[0], [list]));
+  function choose() {
+    const typed = holder.querySelector("input").value;
+    holder.replaceChildren(classTable(systems, groups[list.selectedIndex], [list]));
+    Object.assign(holder.querySelector("input"), { value: typed }).dispatchEvent(new Event("input"));
+    list.focus();
+  }
+  return [holder];
+}
+
+function classTable(systems, measures, tools) {
   const isAlone = systems.length === 1;
   const figure = (key) => (row, index) => row.by[index][key];
   const size = { title: "Pixels", hint: "Its share of the truth's pixels", kind: "number", value: (row) => row.share, cell: (row) => share(row.share) };
   const plain = { cell: (value) => fixed(value) };
-  const hasClasses = !systems[0].scores.miou.reason;
-  // One column for each further measure.
-  const others = content.measures.filter(({ key }) => key !== "miou").flatMap(({ columns }) => Object.entries(columns).slice(0, 1));
   const columns = [
     { title: "Class", kind: "name", rising: true, value: (row) => row.name, cell: className },
     size,
     ...figureColumns(systems, isAlone ? "Frequency" : "Freq.", figure("frequency"), { hint: "The frequency score on this class's concept", ...(isAlone ? {} : plain) }),
-    ...(hasClasses ? figureColumns(systems, "IoU", figure("iou"), isAlone ? {} : plain) : []),
-    ...(hasClasses && isAlone ? others.flatMap(([key, title]) => figureColumns(systems, title, figure(key), { ...plain, kind: "minor" })) : []),
+    ...measures.flatMap(([key, title], place) => figureColumns(systems, title, figure(key), place ? { ...plain, kind: "minor" } : isAlone ? {} : plain)),
     {
       title: "Was called",
       hint: "Sorts by the share that got the same concept",
@@ -32,7 +48,7 @@ export function classes(systems) {
   ];
   const texts = (row) => [row.name, ...row.concepts, ...systems.flatMap(({ index }) => row.by[index].called.map(([word]) => word))];
   const placeholder = "Search classes and words";
-  return [new Table({ columns, rows: content.classes, noun: ["class", "classes"], texts, placeholder, sortBy: size, kind: isAlone ? "classes" : "classes dense" }).element];
+  return new Table({ columns, tools, rows: content.classes, noun: ["class", "classes"], texts, placeholder, sortBy: size, kind: isAlone ? "classes" : "classes dense" }).element;
 }
 
 function className({ name, id, concepts }) {

@@ -22,6 +22,7 @@ export function signed(value, digits = 3) {
 
 /** Only none is 0%, and only all is 100%. */
 export function share(value, digits = 1) {
+  if (!isKnown(value)) return "–";
   const step = 10 ** -digits;
   if (value === 0 || value === 1) return `${value * 100}%`;
   if (value * 100 < step) return `<${step.toFixed(digits)}%`;
@@ -29,6 +30,13 @@ export function share(value, digits = 1) {
 }
 
 export const muted = (...children) => element("span", { class: "muted" }, ...children);
+
+/** The library's messages name arguments in backticks. */
+export const message = (text) =>
+  element("span", { class: "as-typed" }, ...text.split(/`(\w+(?:=[^`]+)?)`/).map((part, place) => (place % 2 ? element("code", {}, part) : part)));
+
+/** Whether any of the systems has a figure for this measure. */
+export const exists = (systems, key) => systems.some(({ scores }) => scores[key] && !scores[key].reason);
 
 /** A system on show: its position in the content, and its letter if another is beside it. */
 export const showing = (positions) =>

@@ -1,7 +1,7 @@
 // Every guess about a label, with the line that would settle it.
 
 import { asTyped, element } from "../page.js";
-import { badge, muted, sentence, share, whole } from "./content.js";
+import { badge, message, muted, sentence, share, whole } from "./content.js";
 import { Table, choices } from "./table.js";
 
 export function guesses(systems) {
@@ -41,7 +41,7 @@ function unpacked(system) {
   });
 }
 
-const guess = ({ kind, concept, fix }) => [element("b", {}, kind), concept && asTyped(`: ${concept}`), element("small", { class: "as-typed" }, sentence(fix))];
+const guess = ({ kind, concept, fix }) => [element("b", {}, kind), concept && asTyped(`: ${concept}`), element("small", {}, message(sentence(fix)))];
 
 function fix(row) {
   const { fields, texts } = row.system.guesses;

@@ -2,12 +2,12 @@
 
 import { asTyped, element } from "../page.js";
 import { figureColumns } from "./columns.js";
-import { content, digitsFor, fixed, share } from "./content.js";
+import { content, digitsFor, exists, fixed, message, share } from "./content.js";
 import { picture } from "./picture.js";
 import { Table, choices } from "./table.js";
 
 export function images(systems) {
-  return [...content.gallery.notes.map((note) => element("p", { class: "notice as-typed" }, note)), gallery(systems), table(systems)].filter(Boolean);
+  return [...content.gallery.notes.map((note) => element("p", { class: "notice" }, message(note))), gallery(systems), table(systems)].filter(Boolean);
 }
 
 function gallery(systems) {
@@ -47,14 +47,14 @@ function gallery(systems) {
 function table(systems) {
   const { names, by } = content.images;
   const figure = (key) => (position, index) => by[index][key][position];
-  const digits = digitsFor(systems[0].scores.range_share.parts.score);
+  const digits = digitsFor(systems[0].scores.range_share?.parts.score);
   const frequency = figureColumns(systems, "Frequency", figure("frequency"));
   const columns = [
     { title: "Image", kind: "name", value: (position) => names[position], cell: (position) => asTyped(names[position]) },
     ...frequency,
-    ...(systems[0].scores.miou.reason ? [] : figureColumns(systems, "mIoU", figure("miou"), { kind: systems.length > 1 ? "minor" : "" })),
+    ...(exists(systems, "miou") ? figureColumns(systems, "mIoU", figure("miou"), { kind: systems.length > 1 ? "minor" : "" }) : []),
     ...(systems.length > 1 ? [] : figureColumns(systems, "Range", figure("range"), { kind: "minor", cell: (value) => fixed(value, digits) })),
-    ...figureColumns(systems, "Coverage", figure("coverage"), { cell: (value) => (value === null ? "–" : share(value)), differs: false, kind: "minor" }),
+    ...figureColumns(systems, "Coverage", figure("coverage"), { cell: (value) => share(value), differs: false, kind: "minor" }),
   ].map((column) => Object.assign(column, { rising: true }));
   return new Table({
     columns,

@@ -2,7 +2,7 @@
 
 import { asTyped, byId, element } from "../page.js";
 import { classes, confusions } from "./classes.js";
-import { content, several, showing, systemName, whole } from "./content.js";
+import { content, message, several, showing, systemName, whole } from "./content.js";
 import { leader, methods, methodsLead, picker } from "./experiment.js";
 import { guesses } from "./guesses.js";
 import { images } from "./images.js";
@@ -95,8 +95,8 @@ byId("opening").append(
     ...(content.differences ? showing([0, 1]).map(systemName) : []),
     element("span", { class: "muted" }, `${several(content.method.images, "image")} · ${several(inTruth, "class", "classes")} in the truth · ${+(content.method.level * 100).toFixed(4)}% intervals in brackets`),
   ),
-  content.notes?.length ? element("p", { class: "notes as-typed muted small" }, content.notes.join("\n")) : "",
-  ...(content.warnings ?? []).map((warning) => element("p", { class: "notice" }, element("b", {}, "Warning: "), asTyped(warning))),
+  content.notes?.length ? element("p", { class: "notes muted small" }, message(content.notes.join("\n"))) : "",
+  ...(content.warnings ?? []).map((warning) => element("p", { class: "notice" }, element("b", {}, "Warning: "), message(warning))),
 );
 if (content.experiment) showExperiment();
 else show(content.differences ? [0, 1] : [0]);

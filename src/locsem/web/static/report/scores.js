@@ -1,22 +1,38 @@
 // The scores with their intervals, and the chart of verdicts.
 
-import { asTyped, element } from "../page.js";
-import { badge, content, digitsFor, fixed, isKnown, muted, sentence, share, signed, systemName } from "./content.js";
+import { element } from "../page.js";
+import { badge, content, digitsFor, fixed, isKnown, message, muted, sentence, share, signed, systemName } from "./content.js";
 import { paint, shape, stack, verdictTag } from "./marks.js";
+
+// The most cards in a row, by the width of the screen. Each count divides the grid's columns.
+const ALONE = { wide: 6, medium: 4, narrow: 2 };
+const COMPARED = { wide: 5, medium: 3, narrow: 1 };
+const COLUMNS = 60;
+
+/** The columns that each card spans, so that every row is full and rows differ by one card at most. */
+function spans(count, most) {
+  if (!count) return [];
+  const first = Math.ceil(count / Math.ceil(count / most));
+  return [...Array(first).fill(COLUMNS / first), ...spans(count - first, most)];
+}
 
 export function scores(systems) {
   const cards = content.measures.map((measure) => card(measure, systems));
+  for (const [screen, most] of Object.entries(systems.length > 1 ? COMPARED : ALONE)) {
+    spans(cards.length, most).forEach((span, place) => cards[place].style.setProperty(`--${screen}`, span));
+  }
   return [element("div", { class: `scores ${systems.length > 1 ? "two" : ""}` }, ...cards), ...cautions(systems)];
 }
 
 function card({ key, title, meaning }, systems) {
   const found = systems.map((system) => system.scores[key]);
+  const { reason } = found.find((figures) => figures.reason) ?? {};
   return element(
     "article",
     { class: "card score", "data-measure": key },
     element("h3", {}, title),
     element("div", { class: "figures" }, ...systems.map((system, side) => figure(system, found[side])), systems.length > 1 && difference(key, found)),
-    element("p", { class: "small" }, found[0].reason ? asTyped(`There is none: ${found[0].reason}.`) : meaning, systems.length === 1 && found[0].rule && muted(` ${sentence(found[0].rule)}`)),
+    element("p", { class: "small" }, message(reason ? `There is none: ${reason}.` : meaning), systems.length === 1 && found[0].rule && muted(message(` ${sentence(found[0].rule)}`))),
     parts(systems, found),
   );
 }
@@ -47,7 +63,7 @@ function difference(key, [a, b]) {
 }
 
 function parts(systems, found) {
-  const rows = Object.keys(found[0].parts).map((name) => {
+  const rows = Object.keys(Object.assign({}, ...found.map(({ parts }) => parts))).map((name) => {
     const written = ({ parts }) => fixed(parts[name], name === "score" ? digitsFor(found[0].parts.score) : 3);
     return element("tr", {}, element("th", { scope: "row" }, name), ...found.map((figures) => element("td", {}, written(figures))));
   });
@@ -64,7 +80,7 @@ function cautions(systems) {
     }
   }
   return [...about].map(([warning, titles]) =>
-    element("p", { class: "caution small" }, element("b", {}, `${[...titles].join(", ")}: `), asTyped(/[.!]$/.test(warning) ? warning : sentence(warning))),
+    element("p", { class: "caution small" }, element("b", {}, `${[...titles].join(", ")}: `), message(/[.!]$/.test(warning) ? warning : sentence(warning))),
   );
 }
 
@@ -78,7 +94,7 @@ export function verdicts(systems) {
       element("th", { scope: "row" }, verdictTag(place)),
       ...systems.map((system) => {
         const part = system.verdicts[name];
-        const bar = shape("svg", { class: "stack", "aria-hidden": "true" }, shape("rect", { width: `${part * 100}%`, height: "100%", fill: paint(place) }));
+        const bar = shape("svg", { class: "stack", "aria-hidden": "true" }, shape("rect", { width: `${(part ?? 0) * 100}%`, height: "100%", fill: paint(place) }));
         return element("td", { class: "amount" }, element("span", { class: "meter" }, badge(system), element("b", {}, share(part)), bar));
       }),
       element("td", { class: "meaning muted small" }, meaning),
