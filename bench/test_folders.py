@@ -11,9 +11,8 @@ from workloads import MASKS, real_pairs
 
 from locsem import Classes, Evaluator
 from locsem.formats.maps._read import read_map
-from locsem.jobs import score_folders
+from locsem.jobs import Files, make_plan, score_folders
 from locsem.jobs._folders import Running, run_plan
-from locsem.jobs._plan import Files, make_plan
 from locsem.records._settings import Settings
 
 PAIRS = 3000

@@ -133,7 +133,6 @@ def test_results_follow_the_truth(opened):
 def test_results_without_a_truth_file(opened):
     prediction = opened([entry(1, columns(0, 2), score=1)], "prediction")
     assert top_row(prediction, "000000000007") == [1, 1, 0, 0, 0, 0]
-    assert classes(prediction.empty((1, 2))).tolist() == [[0, 0]]
     assert opened([entry(105, columns(0, 2))], "prediction").background_id is None
     with pytest.raises(InputError, match="its size is unknown"):
         opened(INSTANCES["annotations"][:1], "prediction").read("000000000007")
@@ -181,7 +180,7 @@ def test_panoptic_truth_and_results(opened, tmp_path):
     assert (segments.ids.tolist(), segments.crowd, segments.void) == ([[197121, 5, 0]], (197121,), (0,))
     truth = opened(INSTANCES)
     (tmp_path / "file").rename(tmp_path / "pngs")
-    with pytest.raises(InputError, match="--masks"):
+    with pytest.raises(InputError, match="`masks`"):
         opened(PANOPTIC)
     prediction = opened(PANOPTIC["annotations"], "prediction", truth=truth, masks=tmp_path / "pngs")
     assert (prediction.names, top_row(prediction), prediction.read("a").crowd) == (["a"], [1, 2, VOID], ())
@@ -215,7 +214,7 @@ def panoptic(*segments, **more):
         (json.dumps(INSTANCES)[:-9], "not whole, valid JSON"),
         ({"cat": 1}, "no 'annotations'"),
         (only(), "has no annotations"),
-        ({"images": INSTANCES["images"]}, "--masks"),
+        ({"images": INSTANCES["images"]}, "`masks`"),
         (only({"image_id": 7, "category_id": 1, "bbox": [0, 0, 1, 1]}), "not boxes"),
         (only(entry(3, columns(0, 1))), "'categories' lacks: 3"),
         (only(entry(1, columns(0, 1), 99)), "'images' lacks: 99"),
@@ -232,7 +231,7 @@ def panoptic(*segments, **more):
         (only(entry(1, [[0, 0, 2, 0, 1]])), "polygon"),
         (only(entry(1, [[[0, 0], [2, 0], [2, 2], [0, 2]]])), "polygon"),
         (only(entry(1, [[0, 0], [2, 0], [2, 2], [0, 2]])), "polygon"),
-        ([entry(1, {"size": [10**6, 10**6], "counts": [1]})], "--max-pixels"),
+        ([entry(1, {"size": [10**6, 10**6], "counts": [1]})], "`max_pixels`"),
         (panoptic({"id": 5, "category_id": 1}), "'segments_info' lacks: 197121"),
         (panoptic(*[{"id": 5, "category_id": 1}] * 2), "used twice"),
         (panoptic(file_name="b.png"), r"b\.png is missing"),

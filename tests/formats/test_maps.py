@@ -84,7 +84,7 @@ def test_every_form_gives_the_same_ids(tmp_path, name):
     ids = read_map(tmp_path / name, max_pixels=IDS.size)
     assert ids.tolist() == IDS.tolist()
     assert (ids.dtype.kind in "iu", ids.dtype.isnative, ids.flags.carray) == (True, True, True)
-    with pytest.raises(InputError, match=rf"{name}: declares .* the limit is 11; .* --max-pixels"):
+    with pytest.raises(InputError, match=rf"{name}: declares .* the limit is 11; .* `max_pixels`"):
         read_map(tmp_path / name, max_pixels=IDS.size - 1)
 
 
@@ -176,7 +176,7 @@ REFUSED = {
     "map.gif": (picture(IDS), "no kind of map"),
     "page.png": (lambda path: path.write_text("<html>"), "not a .png file, as it begins with b'<html>'"),
     "lfs.png": (lambda path: path.write_text("version https://git-lfs.github.com/spec/v1"), "git lfs pull"),
-    "colours.png": (picture(VOC[IDS]), "--colours voc"),
+    "colours.png": (picture(VOC[IDS]), "`colours=.voc.`"),
     "overlay.png": (picture(with_alpha(IDS, IDS, IDS, alpha=IDS)), "transparent"),
     "pages.tif": (picture(IDS, save_all=True, append_images=[Image.fromarray(IDS + 1)]), "several images"),
     "frames.png": (picture(IDS, save_all=True, append_images=[Image.fromarray(IDS + 1)]), "several images"),
@@ -186,7 +186,7 @@ REFUSED = {
     "vector.npy": (lambda path: np.save(path, IDS[0]), r"shape \(4,\)"),
     "nothing.npy": (lambda path: np.save(path, IDS[:0]), "no pixels"),
     "huge.npy": (huge_npy, "declares 1000000 x 1000000"),
-    "two.npz": (lambda path: np.savez(path, a=IDS, b=IDS), "a, b; choose one with --variable"),
+    "two.npz": (lambda path: np.savez(path, a=IDS, b=IDS), "a, b; choose one with `variable`"),
     "scores.mat": (lambda path: savemat(path, {"p": IDS / 2}), r"0.5 at position \(1, 2\)"),
     "words.mat": (lambda path: savemat(path, {"p": "sky"}), "no full matrix"),
     "regions.mat": (lambda path: savemat(path, {"newseg": IDS, "newlabels": [4]}), "newlabels has 1"),
@@ -208,7 +208,7 @@ def test_the_limit_holds_within_a_matlab_structure(tmp_path, monkeypatch):
         tmp_path / "a.mat", {"GTcls": {"Segmentation": np.zeros((2000, 2000), "u1")}}, do_compression=True
     )
     monkeypatch.delattr("scipy.io.matlab.loadmat")
-    with pytest.raises(InputError, match="--max-pixels"):
+    with pytest.raises(InputError, match="`max_pixels`"):
         read_map(tmp_path / "a.mat", max_pixels=2000 * 2000 - 1)
 
 
@@ -217,7 +217,7 @@ def test_choosing_a_variable(tmp_path):
     savemat(tmp_path / "a.mat", {"groundTruth": cell(*people)})
     for variable in ("1", "groundTruth{1}", "groundTruth{1}.Segmentation"):
         assert read_map(tmp_path / "a.mat", variable=variable).tolist() == IDS.tolist()
-    with pytest.raises(InputError, match=r"12 matrices.*--variable 'groundTruth\{1\}"):
+    with pytest.raises(InputError, match=r"12 matrices.*`variable='groundTruth\{1\}"):
         read_map(tmp_path / "a.mat")
     with pytest.raises(InputError, match="no variable '13'"):
         read_map(tmp_path / "a.mat", variable="13")

@@ -149,7 +149,7 @@ def test_every_cut_and_every_altered_byte_is_refused(saved, dtype):
         (header(40, 9), zlib.compress(b"\5" + ROWS[1:]), "unknown filter"),
         (header(0, 9), zlib.compress(ROWS), "header"),
         (header(40, 9, depth=7), zlib.compress(ROWS), "damaged"),
-        (header(2**32 - 1, 2**32 - 1), b"", "--max-pixels"),
+        (header(2**32 - 1, 2**32 - 1), b"", "`max_pixels`"),
         (header(1, 1, depth=16, colour_type=2), zlib.compress(bytes(7)), "16 bits"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

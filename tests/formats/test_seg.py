@@ -66,7 +66,7 @@ def test_ways_of_saving(tmp_path, text):
         ("width 4", "width -4", "line 2: 'width -4'"),
         ("width 4", "width 4\nwidth 5", "line 3: .* only once"),
         ("width 4", "", "add 'width N'"),
-        ("width 4", "width 2000000000", "--max-pixels"),
+        ("width 4", "width 2000000000", "`max_pixels`"),
         ("data", "", "no line 'data'"),
         ("2 1 2 3", "2 1 2", "line 7: '2 1 2' should be four"),
         ("2 1 2 3", "2 1 2 99999999999999999999", "line 7"),

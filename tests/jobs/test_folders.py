@@ -6,8 +6,7 @@ from map_files import MIOU, PREDICTION, TABLE, TRUTH, write
 
 from locsem import InputError
 from locsem.formats.maps._read import VOC_COLOURS
-from locsem.jobs import score_folders
-from locsem.jobs._plan import Files, make_plan
+from locsem.jobs import Files, make_plan, score_folders
 from locsem.records._settings import Settings
 
 OTHER_TABLE = "id\tname\n11\tsky\n12\tgrass\n13\ttiger\n"
@@ -88,7 +87,9 @@ def test_a_damaged_text_map_is_no_stray(text, cause):
 
 def test_missing_predictions():
     write({"truth/b.png": TRUTH, "out/a.png": PREDICTION, "out/c.png": PREDICTION})
-    with pytest.raises(InputError, match=r"no prediction for truth/b\.png.*--missing miss.*--missing skip"):
+    with pytest.raises(
+        InputError, match=r"no prediction for truth/b\.png.*`missing=.miss.`.*`missing=.skip.`"
+    ):
         score()
     skipped, missed = score(missing="skip"), score(missing="miss")
     assert (skipped.images, skipped.coverage, skipped.miou.pixel_accuracy) == (1, 1, 6 / 8)
@@ -102,7 +103,9 @@ def test_missing_predictions():
 
 def test_unlike_sizes():
     write({"out/a.png": PREDICTION.repeat(3, 0).repeat(2, 1)})
-    with pytest.raises(InputError, match=r"\(2, 4\) and the prediction \(6, 8\); pass --resize.*out/a\.png"):
+    with pytest.raises(
+        InputError, match=r"\(2, 4\) and the prediction \(6, 8\); pass `resize=True`.*out/a\.png"
+    ):
         score()
     assert score(resize=True).miou.score == pytest.approx(MIOU)
     write({"out/a.png": PREDICTION.T})
@@ -132,7 +135,7 @@ def test_one_table_with_a_column_for_each_side():
     write({"both.csv": "name,id,trainId\nsky,1,0\ngrass,2,1\ntiger,3,2\n", "out/a.png": PREDICTION - 1})
     result = score(classes="both.csv", id_column="id", predicted_id_column="trainId")
     assert result.miou.score == pytest.approx(MIOU)
-    with pytest.raises(InputError, match=r"several id columns .* with --predicted-id-column"):
+    with pytest.raises(InputError, match=r"several id columns .* with `predicted_id_column`"):
         score(predicted_classes="both.csv")
 
 
@@ -165,7 +168,7 @@ def test_an_id_without_a_label_names_its_files():
 
 def test_labels_beside_each_map_need_no_table():
     write({"out/a.png": PREDICTION + 10})
-    with pytest.raises(InputError, match="truth: nothing says what its ids mean; give --classes"):
+    with pytest.raises(InputError, match="truth: nothing says what its ids mean; give `classes`"):
         score(classes=None)
     write({"truth/a.labels.txt": "1: sky\n2: grass\n3: tiger\n", "out/a.labels.txt": OTHER_TABLE})
     assert score(classes=None).miou.score == pytest.approx(MIOU)
@@ -176,7 +179,7 @@ def test_rgb_needs_colours():
     palette = np.array(list(VOC_COLOURS), np.uint8)
     write({"out/a.png": palette[PREDICTION], "grey/a.png": np.dstack([PREDICTION] * 3)})
     write({"coloured.csv": "id,name,colour\n1,sky,#800000\n2,grass,#008000\n3,tiger,#808000\n"})
-    with pytest.raises(InputError, match=r"out/a\.png: holds RGB colours.*--colours voc"):
+    with pytest.raises(InputError, match=r"out/a\.png: holds RGB colours.*`colours=.voc.`"):
         score()
     for options in (
         {"colours": "voc"},
@@ -241,7 +244,7 @@ def test_annotated_frames_pair_with_those_in_subfolders():
 def test_each_side_has_its_own_variable():
     np.savez("truth.npz", ids=TRUTH, depth=TRUTH * 2)
     np.savez("out.npz", argmax=PREDICTION, second=TRUTH)
-    with pytest.raises(InputError, match="choose one of argmax, second with --predicted-variable"):
+    with pytest.raises(InputError, match="choose one of argmax, second with `predicted_variable`"):
         score("truth.npz", "out.npz", variable="ids")
     result = score("truth.npz", "out.npz", variable="ids", predicted_variable="argmax")
     assert result.miou.score == pytest.approx(MIOU)

@@ -7,7 +7,7 @@ import pytest
 from map_files import write
 
 from locsem import InputError
-from locsem.jobs._listing import Found, list_maps
+from locsem.jobs import Found, list_maps
 from locsem.jobs._pairing import image_ids, pair_up, without_ending
 
 

@@ -9,9 +9,8 @@ from PIL import Image
 
 from locsem._ext import png_pairs
 from locsem.formats.maps._read import MAX_PIXELS
-from locsem.jobs import score_folders
-from locsem.jobs._listing import Found
-from locsem.jobs._sources import file_stamp
+from locsem.jobs import Found, score_folders
+from locsem.jobs.sources import MapFiles, Reading
 from locsem.records._overlap import count_overlap
 
 pytestmark = pytest.mark.kernel
@@ -41,7 +40,9 @@ def test_tables_and_statuses_equal_those_of_single_files(saved, level):
         png_pairs.count_leading(paths, MAX_PIXELS), pairs, paths, strict=True
     ):
         assert table == count_overlap(*pair)
-        assert [[status] for status in statuses] == [file_stamp(Found("", (), path)) for path in files]
+        assert [[status] for status in statuses] == [
+            MapFiles(Reading(os.fsdecode(path))).item(Found("", (), path)).stamp() for path in files
+        ]
 
 
 @pytest.mark.parametrize("side", [0, 1])

@@ -132,7 +132,7 @@ def test_another_systems_files_of_the_same_size_and_time(job, tmp_path, resume, 
         status = os.stat(path)
         return SimpleNamespace(st_size=status.st_size, st_ino=status.st_ino, st_mtime_ns=0, st_ctime_ns=0)
 
-    monkeypatch.setattr("locsem.jobs._sources.os", SimpleNamespace(path=os.path, stat=timeless))
+    monkeypatch.setattr("locsem.jobs.sources._maps.os", SimpleNamespace(path=os.path, stat=timeless))
     assert [resume(job[0], tmp_path / name, *job[2:]) for name in ("one", "other", "other")] == [0, 0, 48]
 
 

@@ -8,7 +8,7 @@ from support import require
 from web.studio import ODD_LABEL, ODD_NAME, SCENE, add_map, add_photo, fits_its_window, press, settle
 
 from locsem import Classes
-from locsem.jobs._plan import Files
+from locsem.jobs import Files
 
 require("flask")
 

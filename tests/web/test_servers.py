@@ -8,7 +8,7 @@ from support import require
 from web.studio import add_map, add_photo, settle
 
 from locsem import Classes, InputError
-from locsem.jobs._plan import Files
+from locsem.jobs import Files
 from locsem.lexicon._wordnet import load_wordnet
 
 require("flask")

@@ -3,14 +3,14 @@
 from typing import TYPE_CHECKING
 
 from locsem.jobs._cluster import map_on_cluster
+from locsem.jobs._files import Files, make_plan
 from locsem.jobs._folders import Running, run_plan, score_folders
-from locsem.jobs._listing import CLASSES_FILE, Found, list_maps, without_suffix
-from locsem.jobs._pairing import pair_up, without_ending
-from locsem.jobs._plan import Files, Plan, make_plan, reopen
-from locsem.jobs._sources import MapReader, Source
-from locsem.jobs._tables import colour_rows, given_table, preset_of, table_in_folder
+from locsem.jobs._pairing import Found, pair_up, without_ending, without_suffix
+from locsem.jobs._plan import Plan, reopen
+from locsem.jobs._tables import colour_rows, given_table, preset_of
 from locsem.jobs._worker import Worker, ids_of
 from locsem.jobs.adapters import gather, load_adapter
+from locsem.jobs.sources import CLASSES_FILE, Source, list_maps, table_in_folder
 
 if TYPE_CHECKING:
     from locsem.jobs.adapters import Detectron2Evaluator, MMEngineMetric, TorchMetric

@@ -48,7 +48,7 @@ class Checkpoints:
         ):
             raise InputError(
                 f"{self._path}: is a finished run of {len(records)} images, which this shard "
-                f"would replace with its {len(image_ids)}; give each shard a --save file of its own"
+                f"would replace with its {len(image_ids)}; give each shard a `save` file of its own"
             )
 
     def earlier(self, setup: Setup, is_current: Callable[[ImageId, Record], bool]) -> dict[ImageId, Record]:
@@ -62,7 +62,7 @@ class Checkpoints:
                 if is_anothers:
                     continue
                 raise InputError(
-                    f"{path}: cannot be resumed with other tables: {difference}; leave out --resume"
+                    f"{path}: cannot be resumed with other tables: {difference}; leave out `resume`"
                 )
             current = {key: record for key, record in records.items() if is_current(key, record)}
             # It is of this job under an earlier name, as after a folder was renamed.

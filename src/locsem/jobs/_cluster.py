@@ -52,8 +52,8 @@ def map_on_cluster(
             if isinstance(error, InputError) or not is_lost:
                 raise
             raise InputError(
-                f"{address}: the scheduler went away or dropped the job; run it again, with --resume if it "
-                "was being saved"
+                f"{address}: the scheduler went away or dropped the job; run it again, with `resume=True` "
+                "if it was being saved"
             ) from error
 
 

@@ -12,8 +12,9 @@ from locsem._files import StrPath, check_path
 from locsem._threads import map_in_threads, thread_count
 from locsem.evaluator import Evaluator
 from locsem.jobs._checkpoints import Checkpoints
-from locsem.jobs._digest import predictions_digest
-from locsem.jobs._plan import Files, Pair, Plan, check_flag, make_plan
+from locsem.jobs._cluster import map_on_cluster
+from locsem.jobs._files import Files, check_flag, make_plan
+from locsem.jobs._plan import Pair, Plan
 from locsem.jobs._worker import Worker
 from locsem.measures import check_early
 from locsem.records import ImageId, Record, Settings, check_run_output
@@ -45,7 +46,7 @@ class Running(NamedTuple):
             check_path("save", self.save)
             check_run_output(self.save, inputs)
         elif self.resume:
-            raise InputError("--resume needs --save FILE, the run to carry on")
+            raise InputError("`resume=True` needs `save=FILE`, the run to carry on")
 
 
 def score_folders(
@@ -88,7 +89,7 @@ def run_plan(plan: Plan, running: Running) -> Evaluator:
         checkpoints = Checkpoints(running.save, running.checkpoint_every, plan.job_digest(shard))
         if running.resume and shard:
             checkpoints.check_shard(shard, left)
-    digest = predictions_digest(plan, running.jobs) if shard and shard[1] > 1 else None
+    digest = plan.predictions_digest(running.jobs) if shard and shard[1] > 1 else None
     worker = Worker(plan, plan.origin(shard=shard, predictions_digest=digest))
     evaluator = Evaluator.from_records(plan.setup, {})
     if checkpoints and running.resume:
@@ -130,8 +131,6 @@ def _score(
         size = min(_THREAD_BATCH, len(left) // (8 * threads) + 1)
         results = map_in_threads(worker, batches(size), threads, on_stop=worker.stop)
     else:
-        from locsem.jobs._cluster import map_on_cluster
-
         results = map_on_cluster(worker, batches(min(_CLUSTER_BATCH, len(left) // 64 + 1)), running.scheduler)
     with closing(results):
         for records in results:

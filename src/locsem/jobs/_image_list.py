@@ -5,20 +5,20 @@ import re
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from numbers import Integral
 
+from locsem._arguments import require
 from locsem._errors import InputError, some
 from locsem._files import check_path, read_text
 from locsem.formats.maps import MAP_SUFFIXES
-from locsem.jobs._listing import Found, without_suffix
 from locsem.jobs._pairing import (
-    _folders,
-    _lie_apart,
-    _loose,
-    _names_repeat,
-    _number,
-    _telling_folders,
+    Found,
+    lie_apart,
+    loose,
+    names_repeat,
     shared_endings,
+    telling_folders,
+    without_suffix,
 )
-from locsem.jobs._sources import Source
+from locsem.jobs.sources import Source
 from locsem.lexicon import PRESETS
 
 _EXTENSIONS = (*MAP_SUFFIXES, ".jpg", ".jpeg", ".webp", ".ppm", ".xml", ".json")
@@ -37,8 +37,8 @@ def read_list(images: object) -> tuple[str, list[str]]:
         lines = [line for line in lines if line.strip(",; \t") and not line.startswith("#")]
     else:
         items = list(images) if isinstance(images, Iterable) and not isinstance(images, bytes) else [None]
-        if not all(isinstance(item, str | os.PathLike | Integral) for item in items):
-            raise InputError(f"images is {images!r:.80}; give a file that lists images, or their names")
+        are_names = all(isinstance(item, str | os.PathLike | Integral) for item in items)
+        require("images", images, are_names, "a file that lists images, or their names")
         title, lines = "images", [str(item) for item in items]
     if not lines:
         raise InputError(f"{title}: lists no images; give one name on each line")
@@ -91,33 +91,33 @@ def _as_found(cell: str) -> Found:
 class _Index:
     def __init__(self, truth: Sequence[Found], source: Source, listed: Sequence[Found]) -> None:
         self._truth = truth
-        self._telling = _telling_folders(truth) | _telling_folders(listed) if _names_repeat(truth) else set()
+        self._telling = telling_folders(truth) | telling_folders(listed) if names_repeat(truth) else set()
         known = [suffix for preset in PRESETS.values() for suffix in (*preset.suffixes, *preset.skipped)]
         shared = [ending for side in (truth, listed) if len(side) > 1 for ending in shared_endings(side)]
         self._endings = tuple(sorted({ending.lower() for ending in (*known, *shared)}, key=len, reverse=True))
         self._positions: dict[Hashable, list[int]] = {}
         for position, found in enumerate(truth):
-            keys = [("name", _loose(found.name)), *self._looser_keys(found)]
-            if source.annotations:
-                keys.append(("id", str(source.annotations.image_ids[found.full_name])))
+            keys = [("name", found.loose_name), *self._looser_keys(found)]
+            if source.image_ids:
+                keys.append(("id", str(source.image_ids[found.full_name])))
             for key in keys:
                 self._positions.setdefault(key, []).append(position)
 
     def find(self, listed: Found) -> list[int]:
-        exact = [("name", _loose(listed.path)), ("name", _loose(listed.name)), ("id", listed.path)]
+        exact = [("name", loose(listed.path)), ("name", listed.loose_name), ("id", listed.path)]
         for key in (*exact, *self._looser_keys(listed)):
             positions = [
                 i
                 for i in self._positions.get(key, ())
-                if not _lie_apart(self._truth[i], listed, self._telling)
+                if not lie_apart(self._truth[i], listed, self._telling)
             ]
             if positions:
-                folders = set(_folders(listed))
-                shared = [len(folders.intersection(_folders(self._truth[i]))) for i in positions]
+                folders = set(listed.loose_folders)
+                shared = [len(folders.intersection(self._truth[i].loose_folders)) for i in positions]
                 most = max(shared)
                 return [i for i, count in zip(positions, shared, strict=True) if count == most]
         return []
 
     def _looser_keys(self, found: Found) -> Iterator[tuple[str, Hashable]]:
-        yield "number", _number(found)
-        yield "stem", _loose(without_suffix(found.name, self._endings))
+        yield "number", found.number
+        yield "stem", loose(without_suffix(found.name, self._endings))

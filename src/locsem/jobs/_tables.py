@@ -1,15 +1,11 @@
 """The class tables and colours of a job on files."""
 
-import filecmp
 import os
-from collections.abc import Iterable
 from typing import Any
 
 from locsem._errors import InputError, some
-from locsem.formats.classes import classes_from_categories, read_table
+from locsem.formats.classes import read_table
 from locsem.formats.maps import VOC_COLOURS
-from locsem.jobs._listing import CLASSES_FILE
-from locsem.jobs._sources import Source
 from locsem.lexicon import (
     PRESETS,
     Classes,
@@ -19,7 +15,6 @@ from locsem.lexicon import (
     classes_to_json,
     meaningful,
     parse_label,
-    with_ignored,
 )
 
 
@@ -44,50 +39,8 @@ def preset_of(table: Classes | None) -> Preset | None:
     return next((preset for preset in candidates if names and preset.names == names), None)
 
 
-def table_in_folder(path: str) -> str | None:
-    """The classes.tsv in a folder of maps, or beside one map."""
-    if not os.path.exists(path) or (os.path.isfile(path) and path.lower().endswith(".json")):
-        return None
-    folder = path if os.path.isdir(path) else os.path.dirname(path)
-    try:
-        names = sorted(name for name in os.listdir(folder or ".") if name.lower() == CLASSES_FILE)
-    except OSError as error:
-        raise InputError(f"{folder}: cannot be read: {error.strerror}") from error
-    return os.path.join(folder, names[0]) if names else None
-
-
-def refuse_tables_below(source: Source, default: str | None) -> None:
-    """Maps in a subfolder must not be read by another table than the one that lies with them."""
-    paths = set() if source.annotations else {found.folders for found in source.found}
-    for folders in sorted({path[:depth] for path in paths for depth in range(1, len(path) + 1)}):
-        table = os.path.join(source.reading.path, *folders, CLASSES_FILE)
-        if os.path.isfile(table) and not (default and filecmp.cmp(table, default, shallow=False)):
-            raise InputError(
-                f"{table}: may name the classes of the maps beside it; give its folder as the predictions, "
-                "or say which table holds with --predicted-classes"
-            )
-
-
-def source_table(
-    source: Source, given: Classes | None, ignore: Iterable[int], wordnet: WordNet
-) -> Classes | None:
-    """An annotation file's own categories win over the given table, which lends them its senses."""
-    table, annotations = given, source.annotations
-    if annotations and annotations.categories:
-        table = classes_from_categories(
-            annotations.categories, preset=given, source=source.reading.path, wordnet=wordnet.version
-        )
-        if table.things is None and annotations.kind != "panoptic":
-            things = [] if annotations.kind == "stuff" else table.labels.keys() - {annotations.background_id}
-            table = classes_from_json(classes_to_json(table) | {"things": things}, wordnet.version)
-    if table is None:
-        return None
-    return with_ignored(with_background(table, source), ignore)
-
-
-def with_background(table: Classes, source: Source) -> Classes:
+def with_background(table: Classes, key: int | None, path: str) -> Classes:
     """Names the id of the pixels that no mask covers."""
-    key = source.annotations.background_id if source.annotations else None
     if key is None:
         return table
     if key in table.entries and key not in table.ignore:
@@ -96,8 +49,8 @@ def with_background(table: Classes, source: Source) -> Classes:
             return table
         if meaningful([parse_label(label, table.wordnet) for label in entry.labels]):
             raise InputError(
-                f"{source.reading.path}: pixels that no mask covers get the id {key}, which the table calls "
-                f"{entry.title!r}; give a table in the file's category ids, or --uncovered void"
+                f"{path}: pixels that no mask covers get the id {key}, which the table calls "
+                f'{entry.title!r}; give a table in the file\'s category ids, or `uncovered="void"`'
             )
     stored = classes_to_json(table)
     stored["entries"] = [row for row in stored["entries"] if row[0] != key] + [

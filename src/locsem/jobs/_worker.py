@@ -10,10 +10,9 @@ from typing import Any
 from locsem._errors import InputError
 from locsem._ext import png_pairs
 from locsem.formats.annotations import stamp_of
-from locsem.formats.maps import pixel_limit, resize_nearest
-from locsem.jobs._listing import Found
-from locsem.jobs._plan import Pair, Plan
-from locsem.jobs._sources import MapReader, about_predictions, abstaining, file_stamp, from_segments
+from locsem.formats.maps import resize_nearest
+from locsem.jobs._plan import Pair, Plan, about_predictions
+from locsem.jobs.sources import Item
 from locsem.records import Overlap, Record, Segmentation
 
 # Sides within this factor of each other count as alike, and so do two proportions.
@@ -24,16 +23,11 @@ class Worker:
     def __init__(self, plan: Plan, origin: str | None = None) -> None:
         predictions = plan.predictions or plan.truth
         self._setup, self._resize, self._origin = plan.setup, plan.resize, origin
-        self._truth, self._predictions = MapReader(plan.truth.reading), MapReader(predictions.reading)
-        detections = (
-            predictions.annotations if plan.predictions and predictions.lists_only_detections else None
-        )
-        self._nothing_found = detections and detections.empty((1, 1))
+        self._absent = plan.predictions.absent if plan.predictions else Item()
         # A file that is read another way must be scored again, though one that has only moved need not be.
         readings = (source.reading._replace(path="", masks=None) for source in (plan.truth, predictions))
         self._manner = stamp_of(*readings, plan.resize)
-        self._max_pixels = pixel_limit(plan.truth.reading.max_pixels)
-        self._by_palette = plan.truth.reading.palettes or predictions.reading.palettes
+        self._max_pixels = plan.truth.reading.max_pixels
         self._stopped = False
 
     def __call__(self, pairs: Sequence[Pair]) -> list[tuple[str, Record]]:
@@ -47,25 +41,22 @@ class Worker:
         self._stopped = True
 
     def stamp(self, pair: Pair) -> str:
-        return stamp_of(self._manner, file_stamp(pair.truth), file_stamp(pair.prediction))
+        return stamp_of(self._manner, pair.truth.stamp(), pair.prediction and pair.prediction.stamp())
 
     def reuse(self, record: Record) -> Record:
         return record._replace(origin=self._origin)
 
     def read(self, pair: Pair) -> tuple[Any, Any]:
         """The truth and the prediction, each an array or a `Segmentation`, of one shape."""
-        truth = self._truth.read(pair.truth)
-        shape = ids_of(truth).shape
-        if pair.prediction is not None:
-            try:
-                prediction = self._predictions.read(pair.prediction)
-            except InputError as error:
-                raise about_predictions(error) from None
-        elif self._nothing_found:
-            return truth, _resized(from_segments(self._nothing_found), shape)
-        else:
-            return truth, abstaining(shape)
+        is_first = pair.truth.has_size
+        truth = pair.truth.read() if is_first else None
+        try:
+            prediction = (pair.prediction or self._absent).read(ids_of(truth).shape if is_first else None)
+        except InputError as error:
+            raise about_predictions(error) from None
         found = ids_of(prediction).shape
+        truth = truth if is_first else pair.truth.read(found)
+        shape = ids_of(truth).shape
         if found == shape:
             return truth, prediction
         if not self._resize or len(found) != len(shape) or _seems_turned(shape, found):
@@ -77,7 +68,7 @@ class Worker:
 
     def _leading_plain_pngs(self, pairs: Sequence[Pair]) -> Iterator[Record]:
         """The records of the pairs before the first one that needs the general reader."""
-        if self._by_palette or self._setup.extras:
+        if self._setup.extras:
             return
         paths, waiting = list(takewhile(bool, map(_plain_paths, pairs))), iter(pairs)
         while paths and not self._stopped and (counted := png_pairs.count_leading(paths, self._max_pixels)):
@@ -97,11 +88,8 @@ class Worker:
 
 
 def _plain_paths(pair: Pair) -> tuple[bytes, ...]:
-    """Empty unless both sides are files without labels of their own."""
-    _, truth, prediction = pair
-    if isinstance(truth, Found) and isinstance(prediction, Found) and not (truth.labels or prediction.labels):
-        return os.fsencode(truth.path), os.fsencode(prediction.path)
-    return ()
+    truth, prediction = pair.truth.plain_map, pair.prediction and pair.prediction.plain_map
+    return (os.fsencode(truth), os.fsencode(prediction)) if truth and prediction else ()
 
 
 def ids_of(segmentation: Any) -> Any:
@@ -123,7 +111,7 @@ def _size_fix(wanted: tuple[int, ...], found: tuple[int, ...]) -> str:
         return (
             "one of them seems transposed or turned, as by a photo's EXIF tag, so save it the other way round"
         )
-    return "pass --resize to bring the prediction to the truth's size"
+    return "pass `resize=True` to bring the prediction to the truth's size"
 
 
 def _resized(prediction: Any, shape: tuple[int, ...]) -> Any:
@@ -135,6 +123,5 @@ def _resized(prediction: Any, shape: tuple[int, ...]) -> Any:
 
 
 def _files(pair: Pair) -> str:
-    found = [item for item in (pair.truth, pair.prediction) if isinstance(item, Found)]
-    paths = [path for item in found for path in (item.path, item.labels) if path]
+    paths = [path for item in (pair.truth, pair.prediction) if item for path in item.files]
     return f" ({', '.join(paths)})" if paths else ""

@@ -19,7 +19,7 @@ from locsem._errors import InputError, some
 from locsem._files import StrPath
 from locsem.analysis import score_annotations
 from locsem.evaluator import Evaluator
-from locsem.jobs import Files, Found, MapReader, ids_of, make_plan, pair_up
+from locsem.jobs import Files, Found, ids_of, make_plan, pair_up
 from locsem.labelers._album import (
     Shot,
     each_described,
@@ -126,7 +126,7 @@ class _Trial:
     def _paired_truth(self) -> dict[str, Found]:
         source = self.plan.truth
         pairs = pair_up(
-            [shot.found() for shot in self.judged], source.found, by_number=bool(source.annotations)
+            [shot.found() for shot in self.judged], source.found, by_number=bool(source.image_ids)
         )
         if lacking := [shot.name for number, shot in enumerate(self.judged) if number not in pairs]:
             raise InputError(
@@ -197,12 +197,12 @@ class _Trial:
         evaluator = Evaluator.from_records(
             make_setup(self.plan.setup.classes, self.classes, self.design.settings, None), {}
         )
-        reader, ranked = MapReader(self.plan.truth.reading), {}
+        ranked = {}
         keeps_regions = self.design.settings.regions == "ids"
         labeling = Labeling(self.plan.truth, self.truth, keeps_regions=keeps_regions)
         for shot, described in seen.items():
             name = shot.name
-            truth = reader.read(self.plan.truth.item(self.truth[name]))
+            truth = self.plan.truth.item(self.truth[name]).read()
             if ids_of(truth).shape != described.photo_shape:
                 raise InputError(
                     f"{self.truth[name].path}: has the shape {ids_of(truth).shape}, but its photo, turned as "

@@ -4,7 +4,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from locsem.jobs import Found, MapReader, Source, ids_of
+from locsem.jobs import Found, Source, ids_of
 from locsem.labelers._album import Shot, full_size_regions
 from locsem.vision import Described
 
@@ -18,7 +18,7 @@ class Labeling:
 
     def __call__(self, name: str) -> tuple[NDArray[Any], NDArray[Any]]:
         """The ids of the truth and of the prediction, as they were scored."""
-        truth = ids_of(MapReader(self._source.reading).read(self._source.item(self._truth[name])))
+        truth = ids_of(self._source.item(self._truth[name]).read())
         shot, described, word_of = self.said[name]
         regions = full_size_regions(shot, described)
         return truth, regions if self._keeps_regions else word_of[regions]

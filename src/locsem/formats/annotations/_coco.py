@@ -46,7 +46,7 @@ def open_annotations(
     if role not in ("truth", "prediction"):
         raise InputError(f"role is {role!r}; give 'truth' or 'prediction'")
     if uncovered not in (None, "background", "void"):
-        raise InputError(f"uncovered is {uncovered!r}; give --uncovered background or --uncovered void")
+        raise InputError(f'uncovered is {uncovered!r}; give `uncovered="background"` or `uncovered="void"`')
     return Annotations(Path(path), role == "truth", uncovered, masks, truth, pixel_limit(max_pixels))
 
 
@@ -77,7 +77,7 @@ class Annotations:
         }
         self._is_two_channel = not entries and bool(listed) and (entries is None or masks is not None)
         has_pngs = self._is_two_channel or any("segments_info" in entry for entry in entries or ())
-        self._folder = self._png_folder(masks) if has_pngs else None
+        self.folder = self._png_folder(masks) if has_pngs else None
         self._entries: dict[ImageId, list[Record]] = {}
         for entry in entries or ():
             self._entries.setdefault(image_id_field(f"{path}", entry, "image_id"), []).append(entry)
@@ -120,16 +120,12 @@ class Annotations:
         image_id, place = self.image_ids[name], f"{self.path}, image {name}"
         found = self._segment_records(image_id)
         segments = [segment_fields(place, record, is_truth=self._is_truth) for record in found]
-        if self._folder is not None:
-            return self._panoptic_item(place, self._folder, image_id, segments)
+        if self.folder is not None:
+            return self._panoptic_item(place, self.folder, image_id, segments)
         if len({segment.confidence is None for segment in segments}) > 1:
             raise InputError(f"{place}: only some masks have a 'score'; give one to all or to none")
         masks = [_mask(place, record) for record in found]
         return self._masks_item(place, self._images[image_id].size, list(zip(segments, masks, strict=True)))
-
-    def empty(self, shape: tuple[int, int]) -> Segments:
-        """The prediction for an image that a list of results does not mention."""
-        return self._masks_item(f"{self.path}", shape, []).read()
 
     def _masks_item(self, place: str, size: tuple[int, int] | None, masks: list[tuple[Segment, Any]]) -> Item:
         lowest = _OTHER if self._is_truth and self._category_names.get(_OTHER) == "other" else None
@@ -162,7 +158,7 @@ class Annotations:
 
     def _segment_records(self, image_id: ImageId) -> list[Record]:
         entries = self._entries.get(image_id, [])
-        if self._folder is None or not entries:
+        if self.folder is None or not entries:
             return entries
         place = f"{self.path}, image {image_id}"
         found = records(place, entries[0], "segments_info")
@@ -174,12 +170,12 @@ class Annotations:
         if masks is None and self._is_two_channel:
             raise InputError(
                 f"{self.path}: lists images but no annotations; if they are two-channel panoptic PNG files, "
-                "name their folder with --masks"
+                "name their folder with `masks`"
             )
         folder = Path(masks) if masks is not None else self.path.with_suffix("")
         if not folder.is_dir():
             raise InputError(
-                f"{self.path}: there is no folder {folder}; name its PNG files' folder with --masks"
+                f"{self.path}: there is no folder {folder}; name its PNG files' folder with `masks`"
             )
         # Unpacking an archive often gives a folder within one of the same name.
         return (
@@ -217,7 +213,7 @@ class Annotations:
                     f"{self.path}: none of its image ids ({some(self._entries, 3)}) is in {truth.path} "
                     f"({some(images, 3)}); give the truth that these results were made for"
                 )
-        elif self._folder is not None:
+        elif self.folder is not None:
             firsts = [entries[0] for entries in self._entries.values()]
             images = list_images(self.path, firsts, id_key="image_id", prefer_url=False)
         else:
@@ -225,7 +221,7 @@ class Annotations:
         images |= {
             image_id: Image(name_of_id(image_id)) for image_id in self._entries if image_id not in images
         }
-        if self._folder is not None and not self._is_two_channel:
+        if self.folder is not None and not self._is_two_channel:
             # Panoptic files have an entry even for an empty image, so an image without one is missing.
             images = {image_id: images[image_id] for image_id in self._entries}
         if self._is_truth and not self._entries and not self._is_two_channel:

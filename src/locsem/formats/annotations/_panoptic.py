@@ -38,7 +38,7 @@ class PanopticItem:
     def read(self) -> Segments:
         path = self.path
         if not path.exists():
-            raise InputError(f"{self.place}: {path} is missing; name the folder of PNG files with --masks")
+            raise InputError(f"{self.place}: {path} is missing; name the folder of PNG files with `masks`")
         pixels = read_png(path, self.max_pixels)
         if pixels is None:
             raise InputError(f"{path}: is empty or not a PNG file; save panoptic masks as RGB PNG")
@@ -49,7 +49,7 @@ class PanopticItem:
         if unlisted := [number for number in present if number not in self.segments]:
             raise InputError(
                 f"{self.place}: {path} has segment ids that 'segments_info' lacks: {some(unlisted)}; "
-                "name the folder that belongs to this file with --masks (an id is R + 256 G + 65536 B)"
+                "name the folder that belongs to this file with `masks` (an id is R + 256 G + 65536 B)"
             )
         return segments_of(ids, {number: self.segments[number] for number in present}, self.background_id)
 

@@ -29,7 +29,7 @@ def pixel_limit(max_pixels: int) -> int:
 def too_large(place: StrPath, shape: Sequence[int], max_pixels: int) -> InputError:
     return InputError(
         f"{place}: declares {' x '.join(map(str, shape))} pixels, and the limit is {max_pixels:,}; "
-        "if that size is right, raise the limit with --max-pixels"
+        "if that size is right, raise the limit with `max_pixels`"
     )
 
 

@@ -57,9 +57,9 @@ def ids_of_colours(path: StrPath, rgb: NDArray[np.uint8], colours: Colours | Non
     if colours is None:
         is_voc = all(colour in VOC_COLOURS for colour in found)
         fix = (
-            "--colours voc (all are in the VOC palette) or --colours TABLE"
+            '`colours="voc"` (all are in the VOC palette) or `colours=TABLE`'
             if is_voc
-            else "--colours TABLE, or for panoptic masks give their JSON file"
+            else "`colours=TABLE`, or for panoptic masks give their JSON file"
         )
         raise InputError(
             f"{path}: holds RGB colours, not ids: {some(found, 3)}; say which id each colour has with {fix}"
@@ -92,7 +92,7 @@ def ids_of_palette(path: StrPath, indices: Ids, palette: bytes, colours: Colours
         raise InputError(
             f"{path}: has a palette that is not in id order, with colours that the colour table lacks: "
             f"{some((shown[index] if index < len(shown) else _BLACK for index in unknown), 3)}; "
-            "add them to the table, or leave out --colours if the palette's indices are the ids"
+            "add them to the table, or leave out `colours` if the palette's indices are the ids"
         )
     lookup = np.array([ids.get(index, index) for index in range(256)])
     found: Ids = (lookup.astype(np.uint8) if lookup.min() >= 0 and lookup.max() < 256 else lookup)[indices]

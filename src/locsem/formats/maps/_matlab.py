@@ -69,14 +69,14 @@ def _choose(path: StrPath, arrays: dict[str, NDArray[Any]], variable: str | None
         names = [name for name in names if part.search(name)]
     if not names:
         raise InputError(
-            f"{path}: has no variable {variable!r}; choose one of {some(arrays, 8)} with --variable"
+            f"{path}: has no variable {variable!r}; choose one of {some(arrays, 8)} with `variable`"
         )
     names = [name for name in names if max(arrays[name].shape) < arrays[name].size] or names
     names = [name for name in names if name.rpartition(".")[2] in _USUAL_NAMES] or names
     if len(names) > 1:
         raise InputError(
             f"{path}: holds {len(names)} matrices: {some(names, 3)}; "
-            f"choose one, such as with --variable '{names[0]}'"
+            f"choose one, such as with `variable='{names[0]}'`"
         )
     return names[0]
 
@@ -87,7 +87,7 @@ def _classes_of_regions(path: StrPath, regions: NDArray[Any], labels: NDArray[An
     if regions.min() < 0 or regions.max() > len(classes) + 1:
         raise InputError(
             f"{path}: newseg has regions {regions.min()} to {regions.max()}, but newlabels has "
-            f"{len(classes)} classes; give each region a class, or read the regions with --variable newseg"
+            f'{len(classes)} classes; give each region a class, or read the regions with `variable="newseg"`'
         )
     found: NDArray[Any] = np.pad(classes, 1)[regions]
     return found

@@ -134,5 +134,5 @@ class _Walk:
         if self._bytes_left < 0:
             raise InputError(
                 f"{self._path}: declares more bytes than {self._max_pixels:,} pixels need; "
-                "if its size is right, raise the limit with --max-pixels"
+                "if its size is right, raise the limit with `max_pixels`"
             )

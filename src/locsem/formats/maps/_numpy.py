@@ -25,11 +25,11 @@ def read_npz(path: StrPath, max_pixels: int, variable: str | None) -> NDArray[An
         if variable is None:
             maps = [name for name in names if len(names) == 1 or _is_matrix(archive, name)]
             if len(maps) != 1:
-                raise InputError(f"{path}: holds the arrays {some(names, 10)}; choose one with --variable")
+                raise InputError(f"{path}: holds the arrays {some(names, 10)}; choose one with `variable`")
             variable = maps[0]
         elif variable not in names:
             raise InputError(
-                f"{path}: has no array {variable!r}; choose one of {some(names, 10)} with --variable"
+                f"{path}: has no array {variable!r}; choose one of {some(names, 10)} with `variable`"
             )
         with archive.open(f"{variable}.npy") as file:
             return _read_array(path, file, max_pixels)

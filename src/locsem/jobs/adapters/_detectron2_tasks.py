@@ -6,10 +6,10 @@ from typing import Any
 
 from locsem._errors import InputError
 from locsem.formats.maps import present_ids, read_map
-from locsem.jobs._sources import Reading, Source, from_segments
-from locsem.jobs._tables import source_table
+from locsem.jobs._files import source_table
 from locsem.jobs.adapters._frameworks import empty_evaluator
 from locsem.jobs.adapters._tensors import measure
+from locsem.jobs.sources import CocoFile, Reading
 from locsem.records import ImageId, Record, Segmentation, Setup, as_image_id, as_pixels
 
 Fields = Mapping[str, Any]
@@ -45,11 +45,10 @@ class Panoptic:
         path, masks = (getattr(metadata, name, None) for name in ("panoptic_json", "panoptic_root"))
         if path is None or masks is None:
             raise InputError("panoptic_seg needs the name of a data set with panoptic_json and panoptic_root")
-        source = Source(Reading(os.fspath(path), os.fspath(masks)), "truth")
-        if source.annotations is None:
+        if not CocoFile.accepts(os.fspath(path)):
             raise InputError(f"{path}: is no annotation file; give panoptic_json in COCO's panoptic format")
-        self._truth = source.annotations
-        self._names = {str(image_id): name for name, image_id in self._truth.image_ids.items()}
+        self._truth = source = CocoFile(Reading(os.fspath(path), os.fspath(masks)))
+        self._images = {str(source.image_ids[found.full_name]): found for found in source.found}
         table = source_table(source, setup.classes, (), setup.wordnet)
         self.blank = empty_evaluator(setup._replace(classes=table), None, None)
         self._things, self._stuff = (
@@ -65,17 +64,18 @@ class Panoptic:
             )
 
     def measure(self, fields: Fields, output: Any) -> tuple[ImageId, Record]:
-        name = self._names.get(str(fields.get("image_id")))
-        if name is None:
+        found = self._images.get(str(fields.get("image_id")))
+        if found is None:
             raise InputError(
-                f"{self._truth.path}: has no image with the id {fields.get('image_id')!r}; "
+                f"{self._truth.reading.path}: has no image with the id {fields.get('image_id')!r}; "
                 "give the name of the data set that the inputs come from"
             )
+        name = found.full_name
         try:
             prediction = self._prediction(*output)
         except InputError as error:
             raise InputError(f"image {name!r}: {error}") from None
-        return name, self.blank.make_record(name, from_segments(self._truth.read(name)), prediction)
+        return name, self.blank.make_record(name, self._truth.item(found).read(), prediction)
 
     def _prediction(self, given: Any, segments: Iterable[Fields] | None) -> Segmentation:
         ids, void = as_pixels(given, "the prediction"), 0

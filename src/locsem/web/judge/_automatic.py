@@ -6,7 +6,7 @@ from math import isnan
 from locsem._errors import InputError
 from locsem._files import StrPath
 from locsem.evaluator import Evaluator
-from locsem.jobs import Files, Found, Running, make_plan, run_plan
+from locsem.jobs import Files, Running, make_plan, run_plan
 from locsem.records import ImageId, Record, Settings
 from locsem.web.judge._labelings import Labelings
 from locsem.web.judge._table import Scores
@@ -29,7 +29,7 @@ def automatic_scores(
         records: dict[ImageId, Record] = {
             name_of[found.path]: record
             for image_id, record in run_plan(plan, Running(jobs)).records().items()
-            if isinstance(found := plan.pair(str(image_id)).prediction, Found) and found.path in name_of
+            if (found := plan.found[str(image_id)][1]) and found.path in name_of
         }
         if not records:
             raise InputError(f"{truth}: has truth for none of the photos that both systems label")

@@ -82,12 +82,12 @@ class MapFinder:
     def _pair_photos(self, plan: Plan | None) -> dict[str, Path]:
         suffixes = tuple(suffix.lower() for suffix in plan.truth.reading.suffixes) if plan else ()
         if plan:
-            truth = {image_id: found for image_id, (found, _) in plan._pairs.items()}
+            truth = {image_id: found for image_id, (found, _) in plan.found.items()}
         else:
             truth = {name: _as_found(name, name, suffixes) for name in map(str, self.dataset.image_ids)}
         offered = [_as_found(name, str(path), suffixes) for name, path in self.photos.items()]
         try:
-            pairs = pair_up(list(truth.values()), offered, by_number=bool(plan and plan.truth.annotations))
+            pairs = pair_up(list(truth.values()), offered, by_number=bool(plan and plan.truth.image_ids))
         except InputError:
             raise InputError(
                 "several photos have the name of one map; give the folder that holds only this run's photos"

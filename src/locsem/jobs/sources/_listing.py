@@ -2,11 +2,11 @@
 
 import os
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from locsem._errors import InputError
 from locsem.formats.labels import LABELS_SUFFIX
 from locsem.formats.maps import MAP_SUFFIXES
+from locsem.jobs._pairing import Found, without_suffix
 
 CLASSES_FILE = "classes.tsv"
 
@@ -14,17 +14,6 @@ CLASSES_FILE = "classes.tsv"
 _SYSTEM_FOLDERS = frozenset(
     {"__macosx", "@eadir", "$recycle.bin", "system volume information", "__pycache__"}
 )
-
-
-class Found(NamedTuple):
-    name: str
-    folders: tuple[str, ...]
-    path: str
-    labels: str | None = None  # the file of labels beside it
-
-    @property
-    def full_name(self) -> str:
-        return "/".join([*self.folders, self.name])
 
 
 def list_maps(
@@ -86,9 +75,13 @@ def _walk(
             yield from _walk(os.path.join(folder, name), (*folders, name), visited)
 
 
-def without_suffix(stem: str, suffixes: tuple[str, ...]) -> str:
-    lower = stem.lower()
-    for suffix in suffixes:
-        if lower.endswith(suffix) and lower != suffix:
-            return stem[: -len(suffix)]
-    return stem
+def table_in_folder(path: str) -> str | None:
+    """The classes.tsv in a folder of maps, or beside one map."""
+    if not os.path.exists(path):
+        return None
+    folder = path if os.path.isdir(path) else os.path.dirname(path)
+    try:
+        names = sorted(name for name in os.listdir(folder or ".") if name.lower() == CLASSES_FILE)
+    except OSError as error:
+        raise InputError(f"{folder}: cannot be read: {error.strerror}") from error
+    return os.path.join(folder, names[0]) if names else None

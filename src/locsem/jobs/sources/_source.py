@@ -1,0 +1,100 @@
+"""What a job needs of one side, however its files are laid out."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from locsem.formats.annotations import Uncovered
+from locsem.formats.maps import MAX_PIXELS
+from locsem.jobs._pairing import Found
+from locsem.lexicon import Classes, WordNet
+from locsem.records import Segmentation
+
+
+class Reading(NamedTuple):
+    """Where one side's files are and how they are read. Saved runs hold it as JSON."""
+
+    path: str
+    masks: str | None = None
+    uncovered: Uncovered | None = None
+    variable: str | None = None
+    max_pixels: int = MAX_PIXELS
+    ignore: tuple[int, ...] = ()  # for maps with labels of their own
+    suffixes: tuple[str, ...] = ()
+    skipped: tuple[str, ...] = ()
+    colours: tuple[tuple[int, int, int, int], ...] = ()  # red, green, blue and id
+    palettes: bool = False  # whether the colours apply to palette files too
+
+    def __repr__(self) -> str:
+        """Saved stamps are digests of this text, so a field that they lack shows only when it is set."""
+        fields = (item for item in self._asdict().items() if item != ("palettes", False))
+        return f"Reading({', '.join(f'{name}={value!r}' for name, value in fields)})"
+
+
+class Item:
+    """One image of one side, small enough to send to another machine. This one abstains everywhere."""
+
+    files: tuple[str, ...] = ()  # for messages
+    plain_map: str | None = None  # a file of ids that needs nothing else, and so may be counted in a batch
+    has_size = True  # truth without one is read after the prediction, and given its shape
+
+    def read(self, shape: Any = None) -> Any:
+        """An array of ids or a `Segmentation`. `shape` is the other side's, for files that have none."""
+        return Segmentation(np.zeros(shape, np.uint8), ignore=[0])
+
+    def stamp(self) -> object:
+        """Changes whenever the image may have, and is quick."""
+        return None
+
+    def digest(self) -> object:
+        """The same for the same content, wherever and whenever it was written."""
+        return self.stamp()
+
+
+class Source(ABC):
+    """A layout is made with `Layout(reading, truth, avoid)`, and sets `found`.
+
+    `truth` is None for the truth itself. `avoid` is the other side's path, which may lie within this one.
+    """
+
+    found: list[Found]
+    is_one_image = False  # it pairs with another such, whatever their names
+    image_ids: Mapping[str, object] = {}  # by full name, where images have ids too. These pair by number
+    categories: object = None  # what `table` is made of, to tell whether both sides carry the same
+    background_id: int | None = None  # of the pixels that no mask covers
+    lists_only_detections = False  # an image that it lacks is one in which nothing was found
+    unmentioned: Collection[str] = ()  # the full names that it knows from the truth alone
+    absent = Item()  # the prediction for an image that it lacks
+
+    def __init__(self, reading: Reading, truth: "Source | None" = None, avoid: str | None = None) -> None:
+        self.reading = reading
+
+    @staticmethod
+    @abstractmethod
+    def accepts(path: str) -> bool: ...
+
+    @abstractmethod
+    def item(self, found: Found) -> Item: ...
+
+    def table(self, given: Classes | None, wordnet: WordNet) -> Classes | None:
+        """The table that it carries, or else the given one."""
+        return given
+
+    @staticmethod
+    def table_file(path: str) -> str | None:
+        """A file of classes that lies with predictions, and holds unless a table is given."""
+        return None
+
+    def other_table_file(self) -> str | None:
+        """One that lies with only some of the images, and may contradict `table_file`."""
+        return None
+
+    def use_colours(self, given: Any, table: Classes | None, wordnet: WordNet) -> None:
+        """Called once the table is known, for a layout that has colours in place of ids."""
+        return
+
+    def not_images(self, others: Sequence[Found]) -> list[Found]:
+        """Those of `found` that hold no image, and that the other side's `others` do not call for."""
+        return []
