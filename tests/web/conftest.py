@@ -105,7 +105,7 @@ def label(cli, monkeypatch, tmp_path):
     require("flask")
     monkeypatch.chdir(tmp_path)
     apps = []
-    monkeypatch.setattr("locsem.cli.commands.label.serve", lambda make, _, **__: apps.append(make([])))
+    monkeypatch.setattr("locsem.cli.commands.label.serve", lambda app, _, **__: apps.append(app))
 
     def start(*arguments):
         result = cli("label", *arguments)

@@ -7,14 +7,11 @@ import pytest
 from support import require
 from web.studio import ODD_LABEL, ODD_NAME, SCENE, add_map, add_photo, fits_its_window, press, settle
 
-from locsem import Classes
 from locsem.jobs import Files
 
 require("flask")
 
-from locsem.web._folders import Folder, Photos  # noqa: E402
-from locsem.web.judge._answers import Answers, AnswersFile  # noqa: E402
-from locsem.web.judge._labelings import Labelings  # noqa: E402
+from locsem.web.judge._answers import Answers  # noqa: E402
 from locsem.web.judge._study import Study  # noqa: E402
 from locsem.web.judge._table import Scores, tabulate  # noqa: E402
 
@@ -37,9 +34,8 @@ def root(tmp_path, monkeypatch):
 
 
 def make_study(pairs=None, seed=0):
-    photos, classes = Photos("photos", False), Classes.load("classes.tsv")
-    a, b = (Labelings(Folder(folder, False), photos, Files(classes)) for folder in ("first", "second"))
-    return Study(photos, a, b, AnswersFile("judgements.json"), questions=["range"], pairs=pairs, seed=seed)
+    options = {"answers": "judgements.json", "questions": ["range"], "pairs": pairs, "seed": seed}
+    return Study("photos", "first", "second", Files("classes.tsv"), **options)
 
 
 def answer(study, rater, name, choice):

@@ -119,7 +119,7 @@ def test_out_leaves_the_given_folder_as_it_is(root, shift, written):
         read_map(root / "out" / written), np.where(SCENE == 2, 3, SCENE.astype(int)) + shift
     )
     assert store_in(root, "out").open("a").region_labels == [["sky"], ["cow", "grass"], []]
-    with pytest.raises(InputError, match=r"cannot be joined in a \.npz file; start with --out"):
+    with pytest.raises(InputError, match=r"cannot be joined in a \.npz file; start with `out"):
         save(store_in(root), JOINED)
 
 

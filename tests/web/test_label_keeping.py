@@ -1,6 +1,9 @@
 """`locsem label` loses nobody's work, and harms no file."""
 
 import os
+import re
+from urllib.error import HTTPError
+from urllib.request import urlopen
 
 import numpy as np
 import pytest
@@ -48,6 +51,25 @@ def test_another_photo_of_the_same_name_is_refused(label, root):
     )
     assert client.get("/api/photos").json["photos"][0]["progress"] != "done"
     assert contents(root) == before
+
+
+def test_a_refusal_of_another_photo_names_a_fix_that_works(label, serve, root):
+    label_photo(label("photos", "maps"), WORDS)
+    add_map(root / "other", "a", SCENE * 50)
+    server = serve("label", "other", "maps", "--out", "out")
+    with pytest.raises(HTTPError) as refused:
+        urlopen(server.printed_url + photo_url(label("other", "maps"))[1:])
+    with refused.value as response:
+        assert re.search("start without that folder, .* with --out FOLDER", response.read().decode())
+    client = label("other", "--out", "out")
+    assert client.get(photo_url(client)).status_code == 200
+
+
+def test_labels_with_no_stamp_are_kept_before_they_are_replaced(label, root):
+    (root / "maps/a.labels.txt").write_text("1: tiger\n")
+    for words in (WORDS, WORDS[::-1]):
+        label_photo(label("photos", "maps"), words)
+        assert list(contents(root / "maps/.originals").values()) == [b"1: tiger\n"]
 
 
 def test_a_photo_may_be_moved_and_tagged(label, root):

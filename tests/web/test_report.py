@@ -144,6 +144,14 @@ def test_a_word_with_no_class_gets_a_flag_that_works(cli, tmp_path):
     assert json.loads(cli(*command, *shlex.split(flag)).stdout)["miou"]["score"] == 1
 
 
+def test_image_ids_that_are_paths_lose_their_common_folder(tmp_path):
+    evaluator = Evaluator(predicted_classes=["sky"])
+    for name, word in (("one/a.png", "bank"), ("two/a.png", "sky"), ("two/b.png", "unknown")):
+        evaluator.add(f"/home/my secret/{name}", Segmentation([[0]], {0: word}), [[0]])
+    assert reported(evaluator, tmp_path)["images"]["names"] == ["one/a.png", "two/a.png", "two/b.png"]
+    assert "secret" not in (tmp_path / "report.html").read_text("utf-8")
+
+
 def test_a_saved_run_has_overlays_from_any_folder(scene, monkeypatch):
     monkeypatch.chdir(scene)
     scored(scene.relative_to(scene)).save("saved.run")

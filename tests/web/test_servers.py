@@ -9,20 +9,16 @@ from web.studio import add_map, add_photo, settle
 
 from locsem import Classes, InputError
 from locsem.jobs import Files
-from locsem.lexicon._wordnet import load_wordnet
 
 require("flask")
 
 from werkzeug.test import Client  # noqa: E402
 
 from locsem.web._access import behind_key, knows_users  # noqa: E402
-from locsem.web._folders import Folder, Photos, digest  # noqa: E402
-from locsem.web.judge._answers import AnswersFile  # noqa: E402
+from locsem.web._folders import digest  # noqa: E402
 from locsem.web.judge._app import judge_app  # noqa: E402
-from locsem.web.judge._labelings import Labelings  # noqa: E402
 from locsem.web.judge._study import Study  # noqa: E402
 from locsem.web.label._app import label_app  # noqa: E402
-from locsem.web.label._store import Store  # noqa: E402
 from locsem.web.server import MAX_REQUEST_BYTES, Listener  # noqa: E402
 
 KEY = digest("a")
@@ -42,21 +38,18 @@ class Tool:
     """A server without a socket, and a change that it would accept."""
 
     def __init__(self, name, root, follow_links=False):
-        photos = Photos(root / "photos", follow_links)
+        photos, maps = root / "photos", root / "maps"
         if name == "label":
-            store = Store(photos, root / "maps", None, follow_links)
-            app = label_app(store, load_wordnet(), keywords={}, min_area=0.01, hosts=["lab.test"])
+            app, _ = label_app(photos, maps, Files(), follow_links=follow_links)
             self.url, self.file = f"/api/photos/{KEY}", root / "maps/a.labels.txt"
             self._change = {"regions": [{"pieces": [i], "labels": ["sky"]} for i in range(4)]}
         else:
             classes = Classes(["sea", "sky", "grass", "cow", "dog"])
-            system = Labelings(Folder(root / "maps", follow_links), photos, Files(classes))
             self.url, self.file = f"/api/pairs/{KEY}?rater=r", root / "answers.json"
-            study = Study(
-                photos, system, system, AnswersFile(self.file), questions=["range"], pairs=1, seed=0
-            )
-            app = judge_app(study, dict, ["lab.test"])
+            options = {"answers": self.file, "questions": ["range"], "follow_links": follow_links}
+            app = judge_app(Study(photos, maps, maps, Files(classes), **options))
             self._change = {"rater": "r", "question": "range", "choice": "left"}
+        app.config["HOSTS"] = ["lab.test"]
         self.client = app.test_client()
 
     def change(self, **replaced):
@@ -119,7 +112,7 @@ def test_links_out_of_the_folders_need_leave(name, root, link, target):
     (root / link).symlink_to(root / "private" / target)
     url = PICTURE if link.startswith("photos") else running.url
     response = running.client.get(url)
-    assert (response.status_code, "--follow-links" in response.text) == (400, True)
+    assert (response.status_code, "`follow_links=True`" in response.text) == (400, True)
     assert Tool(name, root, follow_links=True).client.get(url).status_code == 200
 
 
@@ -160,7 +153,7 @@ def test_a_port_in_use_is_passed_over_unless_it_was_asked_for():
         listener = Listener("127.0.0.1", None, port)
         assert listener.is_loopback
         assert listener.port != port
-        with pytest.raises(InputError, match="give another --host or --port"):
+        with pytest.raises(InputError, match="give another `host` or `port`"):
             Listener("127.0.0.1", port, 0)
 
 

@@ -2,11 +2,13 @@
 
 import webbrowser
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, TypeVar
 
 import click
 
 from locsem._extras import need
+from locsem.cli._terminal import with_flags
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 
@@ -35,19 +37,14 @@ def need_web(command: str) -> None:
 
 
 def serve(
-    make_app: Callable[[list[str]], Any],
-    usual_port: int,
-    *,
-    host: str,
-    port: int | None,
-    allowed: Sequence[str],
-    open_browser: bool,
+    app: Any, usual_port: int, *, host: str, port: int | None, allowed: Sequence[str], open_browser: bool
 ) -> None:
-    """`make_app` is given the host names to answer under. Returns at Ctrl-C."""
+    """Returns at Ctrl-C."""
     from locsem.web.server import Listener
 
     listener = Listener(host, port, usual_port)
-    app = make_app([listener.host, *allowed])
+    command = click.get_current_context().command
+    app.config.update(HOSTS=[listener.host, *allowed], REWORD=partial(with_flags, command=command))
     if not listener.is_loopback:
         click.echo(
             "Warning: traffic is not encrypted, and anyone with the address can see the photos and the work.",

@@ -12,7 +12,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from locsem._errors import InputError
-from locsem._files import StrPath, make_folder
+from locsem._files import StrPath
 from locsem.vision import list_photos, read_photo
 
 _LOCK_SECONDS = 20
@@ -46,12 +46,14 @@ class Folder:
         """The folder itself may be made later, so that looking at photos writes nothing."""
         nearest = next(path for path in (self._real, *self._real.parents) if os.path.exists(path))
         if not nearest.is_dir() or not os.access(nearest, os.W_OK):
-            raise InputError(f"{self.path}: cannot be written; keep the labels elsewhere with --out FOLDER")
+            raise InputError(f"{self.path}: cannot be written; keep the labels elsewhere with `out=FOLDER`")
 
     def confined(self, file: Path) -> Path:
         """Called at each use, since a file can be swapped for a link while the server runs."""
         if not self._follow_links and not self.holds(file):
-            raise InputError(f"{file}: is a link that leads out of {self.path}; add --follow-links to use it")
+            raise InputError(
+                f"{file}: is a link that leads out of {self.path}; add `follow_links=True` to use it"
+            )
         for other in self._left_out:
             if other.holds(file):
                 raise InputError(
@@ -74,7 +76,7 @@ class Photos:
 
     def name(self, key: str) -> str:
         if key not in self.names:
-            raise InputError(f"{self._folder.path}: has no such photo; load the page again")
+            raise InputError(f"{self.path}: has no such photo; load the page again")
         return self.names[key]
 
     def file(self, name: str) -> Path:
@@ -103,15 +105,15 @@ class Photos:
     def is_photo(self, name: str, path: StrPath) -> bool:
         return _identity(path) == _identity(self._paths[name])
 
-    def refuse_to_hold(self, maps: Path) -> None:
-        if self.holds(maps):
-            raise InputError(
-                f"{maps}: is within {self._folder.path}, where maps would be taken for photos; "
-                "give a folder beside it"
-            )
-
     def file_name(self, name: str) -> str:
         return name + self._paths[name].suffix
+
+
+def keep_apart(first: Folder, second: Folder) -> None:
+    """Where one lies within the other, its files are its own."""
+    for outer, inner in ((first, second), (second, first)):
+        if outer.holds(inner.path):
+            outer.leave_out(inner)
 
 
 def _identity(path: StrPath) -> tuple[int, int] | None:
@@ -123,20 +125,24 @@ def _identity(path: StrPath) -> tuple[int, int] | None:
     return status.st_dev, status.st_ino
 
 
-def file_state(path: Path) -> object:
-    """Differs once the file has changed."""
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
     try:
-        status = path.stat()
+        yield
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}") from error
+
+
+def file_state(path: Path) -> object:
+    """Differs once the file has changed."""
+    with _reading(path):
+        status = path.stat()
     return status.st_ino, status.st_mtime_ns, status.st_ctime_ns, status.st_size
 
 
 def read_bytes(path: Path) -> bytes:
-    try:
+    with _reading(path):
         return path.read_bytes()
-    except OSError as error:
-        raise InputError(f"{path}: cannot be read: {error.strerror}") from error
 
 
 @cache
@@ -165,8 +171,3 @@ def locked(path: Path) -> Iterator[None]:
         raise InputError(f"{path.parent}: cannot be written: {error.strerror or error}") from error
     with held:
         yield
-
-
-def make_parents(file: Path) -> Path:
-    make_folder(file.parent)
-    return file

@@ -7,13 +7,13 @@ from locsem._files import check_writable
 from locsem.cli._flags import option_flags, take_options, truth_flags
 from locsem.cli._serving import need_web, serve, server_options
 from locsem.cli._terminal import print_json, print_table, printable
-from locsem.jobs import Files, given_table
-from locsem.lexicon import BUNDLED_VERSION, load_wordnet, with_ignored
+from locsem.jobs import Files
 from locsem.records import Settings
 
 USUAL_PORT = 8632
 
 _QUESTIONS = ("generic", "frequency", "range")
+_STUDY_FLAGS = ("a_classes", "b_classes", "questions", "pairs", "seed", "follow_links")
 _SYSTEMS = {"a": "A", "b": "B", "equal": "neither"}
 
 
@@ -42,70 +42,33 @@ _SYSTEMS = {"a": "A", "b": "B", "equal": "neither"}
 @truth_flags
 @click.option("--resize", is_flag=True, help="Score predictions at the truth's size.")
 @option_flags
-def command(
-    photos: str,
-    a: str,
-    b: str,
-    a_classes: str | None,
-    b_classes: str | None,
-    truth: str | None,
-    answers: str,
-    questions: tuple[str, ...],
-    pairs: int | None,
-    seed: int,
-    table_only: bool,
-    as_json: bool,
-    follow_links: bool,
-    **flags: Any,
-) -> None:
+def command(photos: str, a: str, b: str, table_only: bool, as_json: bool, **flags: Any) -> None:
     """Let people compare two labelings of the same photos, blind, in a browser.
 
     A and B are folders of predictions, as for `locsem score`. The table of the answers is printed at Ctrl-C.
     The options from --classes on are those of `locsem score`.
     """
     need_web("judge")
-    from locsem.web._folders import Folder, Photos
-    from locsem.web.judge import AnswersFile, Labelings, Study, automatic_scores, judge_app, tabulate
+    from locsem.web.judge import Study, judge_app
 
-    shown = Photos(photos, follow_links)
+    truth, answers = flags.pop("truth"), flags.pop("answers")
     settings, jobs = Settings().changed(take_options(flags)), flags.pop("jobs")
-    files = _with_table_loaded(Files(**{name: flags.pop(name) for name in Files._fields if name in flags}))
-    first, second = Folder(a, follow_links), Folder(b, follow_links)
-    for outer, inner in ((first, second), (second, first)):
-        if outer.holds(inner.path):
-            outer.leave_out(inner)
-    systems = [
-        Labelings(folder, shown, files._replace(predicted_classes=own))
-        for folder, own in ((first, a_classes), (second, b_classes))
-    ]
-    asked = [question for question in _QUESTIONS if question in questions or not questions]
-    study = Study(
-        shown, systems[0], systems[1], AnswersFile(answers), questions=asked, pairs=pairs, seed=seed
-    )
-    scores = {} if truth is None else automatic_scores(truth, systems, study.common, files, settings, jobs)
-
-    def table() -> dict[str, Any]:
-        return tabulate(study.answers.read(), (a, b), scores)
-
+    files = Files(**{name: flags.pop(name) for name in Files._fields if name in flags})
+    study = Study(photos, a, b, files, answers=answers, **{name: flags.pop(name) for name in _STUDY_FLAGS})
+    if truth is not None:
+        study.score(truth, settings, jobs)
     if table_only or as_json:
         if not study.answers.path.exists():
             raise InputError(f"{answers}: there is no such file of answers; name it with --answers")
     else:
         check_writable(answers)
         click.echo(
-            f"Photos that both label: {len(study.common)} of {len(shown.names)}. "
+            f"Photos that both label: {len(study.common)} of {len(study.photos.names)}. "
             f"Pairs for each rater: {len(study.names)}. Answers are kept in {printable(answers)}",
             err=True,
         )
-        serve(lambda hosts: judge_app(study, table, hosts), USUAL_PORT, **flags)
-    (print_json if as_json else _print)(table())
-
-
-def _with_table_loaded(files: Files) -> Files:
-    table = given_table(files.classes, files.id_column, load_wordnet(files.wordnet or BUNDLED_VERSION))
-    return files._replace(
-        classes=None if table is None else with_ignored(table, files.ignore), id_column=None
-    )
+        serve(judge_app(study), USUAL_PORT, **flags)
+    (print_json if as_json else _print)(study.table())
 
 
 def _print(table: dict[str, Any]) -> None:
@@ -125,13 +88,11 @@ def _print(table: dict[str, Any]) -> None:
     print_table(["rater", *asked], rows, left=1 + len(asked))
     click.echo()
     header = ["question", "answers", "raters prefer", *["score prefers", "agree", "pair by pair"] * scored]
-    print_table(
-        header,
-        (
-            [question, cell["answers"], _SYSTEMS[cell["preferred"]], *_agreement(cell)]
-            for question, cell in asked.items()
-        ),
-    )
+    rows = [
+        [question, cell["answers"], _SYSTEMS[cell["preferred"]], *_agreement(cell)]
+        for question, cell in asked.items()
+    ]
+    print_table(header, rows)
     if not scored:
         click.echo("\nAdd --truth FOLDER to set these against the automatic scores.")
 

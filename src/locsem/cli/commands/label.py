@@ -1,15 +1,11 @@
-import os
-from pathlib import Path
 from typing import Any
 
 import click
 
-from locsem._extras import need
 from locsem.cli._serving import need_web, serve, server_options
-from locsem.cli._terminal import printable
-from locsem.formats.keywords import read_keywords
+from locsem.cli._terminal import printable, with_flags
 from locsem.jobs import Files
-from locsem.lexicon import BUNDLED_VERSION, load_wordnet
+from locsem.lexicon import BUNDLED_VERSION
 
 USUAL_PORT = 8631
 
@@ -30,18 +26,7 @@ USUAL_PORT = 8631
 @click.option("--variable", metavar="NAME", help="The array to read from .mat and .npz files.")
 @click.option("--wordnet", default=BUNDLED_VERSION, show_default=True, help="Other versions come from NLTK.")
 @server_options
-def command(
-    photos: str,
-    segmentations: str | None,
-    out: str | None,
-    keywords: str | None,
-    min_area: float,
-    colours: str | None,
-    variable: str | None,
-    wordnet: str,
-    follow_links: bool,
-    **listening: Any,
-) -> None:
+def command(photos: str, segmentations: str | None, **flags: Any) -> None:
     """Label the regions of photos with WordNet senses, in a browser.
 
     SEGMENTATIONS is a folder with a map of region ids for each photo. The labels go beside each map, in
@@ -49,30 +34,11 @@ def command(
     are made. The default folder is PHOTOS-labels.
     """
     need_web("label")
-    from locsem.web._folders import Photos
-    from locsem.web._pairing import map_reader
-    from locsem.web.label import Store, label_app
+    from locsem.web.label import label_app
 
-    shown = Photos(photos, follow_links)
-    if segmentations is None:
-        segmentations = out or f"{Path(os.path.abspath(photos))}-labels"
-    lexicon = load_wordnet(wordnet)
-    read = map_reader(Files(colours=colours, variable=variable), None, lexicon)
-    store = Store(shown, segmentations, out, follow_links, read)
-    names = list(shown.names.values())
-    words: dict[str, list[str]] = {}
-    if keywords is not None:
-        words, notes = read_keywords(keywords, names)
-        for note in (*notes, f"Photos with keywords: {len(words)} of {len(names)}"):
-            click.echo(printable(note), err=True)
-    if unsegmented := sum(not store.has_map(name) for name in names):
-        need("skimage", "web", "making regions")
-        click.echo(
-            f"Photos without a map, for which regions will be made: {unsegmented} of {len(names)}", err=True
-        )
-    click.echo(f"Labels are kept in {printable(store.out.path)}", err=True)
-    serve(
-        lambda hosts: label_app(store, lexicon, keywords=words, min_area=min_area, hosts=hosts),
-        USUAL_PORT,
-        **listening,
-    )
+    files = Files(**{name: flags.pop(name) for name in ("colours", "variable", "wordnet")})
+    options = {name: flags.pop(name) for name in ("out", "keywords", "min_area", "follow_links")}
+    app, notes = label_app(photos, segmentations, files, **options)
+    for note in notes:
+        click.echo(printable(with_flags(note)), err=True)
+    serve(app, USUAL_PORT, **flags)

@@ -12,18 +12,7 @@ from numpy.typing import NDArray
 from locsem._errors import InputError, some
 from locsem.formats.labels import labels_path, read_labels
 from locsem.jobs import Files, Found, given_table, preset_of, table_in_folder
-from locsem.lexicon import (
-    BUNDLED_VERSION,
-    VOID_IDS,
-    Classes,
-    Entry,
-    Kind,
-    WordNet,
-    foreground_id,
-    load_wordnet,
-    make_entry,
-    parse_label,
-)
+from locsem.lexicon import VOID_IDS, Classes, Entry, Kind, WordNet, foreground_id, make_entry, parse_label
 from locsem.web._drawing import drawing, number_regions
 from locsem.web._folders import Folder, Photos
 from locsem.web._pairing import map_reader, maps_of_photos
@@ -44,11 +33,9 @@ class Labeling(NamedTuple):
 class Labelings:
     """`files` has the truth's table loaded. The system's is given, else in its folder, else the truth's."""
 
-    def __init__(self, folder: Folder, photos: Photos, files: Files) -> None:
-        self.folder = folder
+    def __init__(self, folder: Folder, photos: Photos, files: Files, wordnet: WordNet) -> None:
+        self.folder, self._photos, self._wordnet = folder, photos, wordnet
         folder.leave_out(photos)
-        self._photos = photos
-        self._wordnet = load_wordnet(files.wordnet or BUNDLED_VERSION)
         given = files.predicted_classes
         if given is None and (own := table_in_folder(str(folder.path))):
             given = folder.confined(Path(own))
@@ -63,10 +50,12 @@ class Labelings:
         path = self.folder.confined(Path(self.maps[name].path))
         ids, pieces = number_regions(path, self._read_map(path), self._photos.shape(name))
         entries, ignored = self._table(self.maps[name])
-        if strays := [region for region in ids if region not in entries and region not in ignored | VOID_IDS]:
+        if unnamed := [
+            region for region in ids if region not in entries and region not in ignored | VOID_IDS
+        ]:
             raise InputError(
-                f"{path}: has ids without a label: {some(strays)}; "
-                "give the table that it was made with, as --a-classes or --b-classes"
+                f"{path}: has ids without a label: {some(unnamed)}; "
+                "give the table that it was made with, as `a_classes` or `b_classes`"
             )
         said = [
             _word(entries[region], self._wordnet) if region in entries and region not in ignored else ""
@@ -92,16 +81,15 @@ class Labelings:
             return self._classes.entries, self._classes.ignore
         if not own.exists():
             raise InputError(
-                f"{found.path}: nothing names its ids; give --classes, --a-classes or --b-classes, "
+                f"{found.path}: nothing names its ids; give `classes`, `a_classes` or `b_classes`, "
                 f"or put {own.name} beside it"
             )
         labels = read_labels(own)
         try:
-            return {
-                region: make_entry(texts, None, self._wordnet) for region, texts in labels.items()
-            }, frozenset()
+            entries = {region: make_entry(texts, None, self._wordnet) for region, texts in labels.items()}
         except InputError as error:
             raise InputError(f"{own}: {error}") from None
+        return entries, frozenset()
 
 
 def _labeling(said: list[str], pieces: NDArray[np.uint16]) -> Labeling:

@@ -1,14 +1,20 @@
 """The labelling page's requests."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import os
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
-from flask import Flask, Response, request
+from flask import Flask, request
 
 from locsem._errors import InputError
-from locsem.lexicon import WordNet, spelling_of
-from locsem.web._drawing import photo_as_jpeg
+from locsem._extras import need
+from locsem._files import StrPath
+from locsem.formats.keywords import read_keywords
+from locsem.jobs import Files
+from locsem.lexicon import BUNDLED_VERSION, WordNet, load_wordnet, spelling_of
+from locsem.web._folders import Photos
+from locsem.web._pairing import map_reader
 from locsem.web.label._store import Region, Store, Work
 from locsem.web.label._words import MAX_LABELS, check_labels, choices, describe
 from locsem.web.server import field, list_field, new_app
@@ -43,15 +49,33 @@ def _reusable(labels: Iterable[str], wordnet: WordNet) -> list[str]:
 
 
 def label_app(
-    store: Store,
-    wordnet: WordNet,
+    photos: StrPath,
+    segmentations: StrPath | None,
+    files: Files,
     *,
-    keywords: Mapping[str, Sequence[str]],
-    min_area: float,
-    hosts: Iterable[str] = (),
-) -> Flask:
-    app = new_app("label.html", hosts)
-    photos = store.photos
+    out: StrPath | None = None,
+    keywords: StrPath | None = None,
+    min_area: float = 0.01,
+    follow_links: bool = False,
+) -> tuple[Flask, list[str]]:
+    """The server, and notes on what it found. `files` says how the maps are read."""
+    shown = Photos(photos, follow_links)
+    if segmentations is None:
+        segmentations = out or f"{os.path.abspath(photos)}-labels"
+    wordnet = load_wordnet(files.wordnet or BUNDLED_VERSION)
+    store = Store(shown, segmentations, out, follow_links, map_reader(files, None, wordnet))
+    names = list(shown.names.values())
+    words, notes = ({}, []) if keywords is None else read_keywords(keywords, names)
+    if keywords is not None:
+        notes = [*notes, f"Photos with keywords: {len(words)} of {len(names)}"]
+    if unmapped := sum(store.map_file(name) is None for name in names):
+        need("skimage", "web", "making regions")
+        notes.append(f"Photos without a map, for which regions will be made: {unmapped} of {len(names)}")
+    return _app(store, wordnet, words, min_area), [*notes, f"Labels are kept in {store.out.path}"]
+
+
+def _app(store: Store, wordnet: WordNet, keywords: dict[str, list[str]], min_area: float) -> Flask:
+    app, photos = new_app("label.html", store.photos), store.photos
     recent = RecentWords(store, wordnet)
 
     def offers(labels: Iterable[str]) -> list[dict[str, Any]]:
@@ -83,10 +107,6 @@ def label_app(
                 for key, name in photos.names.items()
             ],
         }
-
-    @app.get("/api/photos/<key>/picture")
-    def picture(key: str) -> Response:
-        return Response(photo_as_jpeg(photos.file(photos.name(key))), mimetype="image/jpeg")
 
     @app.get("/api/photos/<key>/words")
     def words(key: str) -> list[dict[str, Any]]:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from locsem._errors import InputError
-from locsem._files import replacing
+from locsem._files import make_folder, replacing
 from locsem.formats.maps import read_map, write_map
 from locsem.web._folders import read_bytes
 from locsem.web.label._layout import Layout
@@ -22,11 +22,14 @@ _NPY = b"\x93NUMPY"
 
 
 def copy_file(source: Path, target: Path) -> None:
-    _write(target, read_bytes(source))
+    make_folder(target.parent)
+    with replacing(target) as file:
+        file.write(read_bytes(source))
 
 
 def copy_map(source: Path | None, target: Path, layout: Layout) -> None:
     """`source` has the regions of `layout`. The copy holds their ids, so it needs no table of colours."""
+    make_folder(target.parent)
     ids = layout.id_map()
     if source and source.suffix.lower() == target.suffix and _holds_ids(source, ids):
         copy_file(source, target)
@@ -42,16 +45,16 @@ def copy_map(source: Path | None, target: Path, layout: Layout) -> None:
 def join_map(original: Path, target: Path, layout: Layout) -> None:
     """Writes `original`, with the pixels of each region as those of its first piece are stored."""
     content = read_bytes(original)
-    if not layout.is_joined:
-        _write(target, content)
-    elif content.startswith(_PNG):
-        _write(target, _joined_png(content, layout))
-    elif content.startswith(_NPY):
-        values = np.load(io.BytesIO(content))
-        with replacing(target) as file:
-            np.save(file, _joined(values, layout))
-    else:
+    if layout.is_joined and not content.startswith((_PNG, _NPY)):
         _write_ids(target, layout.id_map())
+        return
+    with replacing(target) as file:
+        if not layout.is_joined:
+            file.write(content)
+        elif content.startswith(_PNG):
+            file.write(_joined_png(content, layout))
+        else:
+            np.save(file, _joined(np.load(io.BytesIO(content)), layout))
 
 
 def _holds_ids(path: Path, ids: NDArray[Any]) -> bool:
@@ -97,9 +100,8 @@ def _joined_png(content: bytes, layout: Layout) -> bytes:
             values //= 255 // (2**depth - 1)  # Pillow stretches greys of 2 and 4 bits
     rows = _joined(values, layout).reshape(len(values), -1).view(np.uint8)
     if depth < 8:
-        rows = np.packbits(
-            np.unpackbits(rows[..., None], axis=2)[..., -depth:].reshape(len(rows), -1), axis=1
-        )
+        bits = np.unpackbits(rows[..., None], axis=2)[..., -depth:]
+        rows = np.packbits(bits.reshape(len(rows), -1), axis=1)
     unfiltered = np.pad(rows, ((0, 0), (1, 0)))
 
     first = [kind for kind, _ in chunks].index(b"IDAT")
@@ -118,8 +120,3 @@ def _write_ids(path: Path, ids: NDArray[Any]) -> None:
     else:
         with replacing(path) as file:
             np.save(file, ids)
-
-
-def _write(path: Path, content: bytes) -> None:
-    with replacing(path) as file:
-        file.write(content)

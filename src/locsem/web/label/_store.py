@@ -1,6 +1,7 @@
 """The files under the labelling tool. They are its only state, so stopping it loses nothing."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import lru_cache
 from hashlib import sha256
 from pathlib import Path
@@ -13,7 +14,7 @@ from locsem.formats.maps import read_map
 from locsem.jobs import Found
 from locsem.vision import make_regions, read_photo
 from locsem.web._drawing import number_regions
-from locsem.web._folders import Folder, Photos, digest, file_state, locked, make_parents, read_bytes
+from locsem.web._folders import Folder, Photos, digest, file_state, keep_apart, locked, read_bytes
 from locsem.web._pairing import ReadMap, maps_of_photos
 from locsem.web.label._layout import Layout
 from locsem.web.label._map_files import copy_file, copy_map, join_map
@@ -67,11 +68,14 @@ class Store:
             self._source = self.out
         elif not self._source.path.is_dir():
             raise InputError(f"{segmentations}: there is no such folder of segmentations")
-        for folder, other in ((self._source, self.out), (self.out, self._source)):
-            photos.refuse_to_hold(folder.path)
+        for folder in (self._source, self.out):
+            if photos.holds(folder.path):
+                raise InputError(
+                    f"{folder.path}: is within {photos.path}, where maps would be taken for photos; "
+                    "give a folder beside it"
+                )
             folder.leave_out(photos)
-            if folder.holds(other.path):
-                folder.leave_out(other)
+        keep_apart(self._source, self.out)
         self.out.check_writable()
         # A folder above the photos may hold any other picture, so there only earlier work is a map.
         self._labelled_only = out is not None and self.out.holds(photos.path)
@@ -80,12 +84,9 @@ class Store:
         self._layout = lru_cache(8)(self._read_layout)
         self._summary = lru_cache(None)(self._read_summary)
 
-    def has_map(self, name: str) -> bool:
-        return self._map(name) is not None
-
     def open(self, name: str) -> Work:
         labels = self.labels(name)
-        found = self._map(name)
+        found = self.map_file(name)
         if found is None and labels:
             raise InputError(
                 f"{self.labels_file(name)}: has lost its map; put the map back, or remove these labels"
@@ -108,7 +109,7 @@ class Store:
         """One of "new", "started" and "done", which is when each region of `min_area` or more has a label."""
         try:
             labels = self.labels(name)
-            found = self._map(name)
+            found = self.map_file(name)
             if found is None or not any(labels.values()):
                 return "new"
             self._check_stamp(name, found)
@@ -141,8 +142,9 @@ class Store:
         stamp = file and read_stamp(file)
         if stamp and not self.photos.matches(name, stamp.photo):
             raise InputError(
-                f"{file}: was made for another photo than {self.photos.file(name)}; keep this photo's work "
-                "elsewhere with --out FOLDER or, if it is the same picture, delete the line '# locsem labels'"
+                f"{file}: was made for another photo than {self.photos.file(name)}; start without that "
+                "folder, and keep this photo's work elsewhere with `out=FOLDER` or, if it is the same "
+                "picture, delete the line '# locsem labels'"
             )
         if stamp and path and self._fingerprint(path) not in stamp.maps:
             raise InputError(
@@ -154,20 +156,23 @@ class Store:
             return
         if self._fingerprint(path) != self._fingerprint(given):
             raise InputError(
-                f"{path}: has no labels, and is no copy of {given}; move it, or give another --out"
+                f"{path}: has no labels, and is no copy of {given}; move it, or give another `out`"
             )
 
     def _write(self, old: Work, new: Work) -> None:
         earlier = self.labels_file(old.name)
         labels_file = self._out_labels(old.name)
+        if labels_file.exists() and not read_stamp(labels_file):
+            # Nothing tells whether these labels were given to another photo of this name.
+            _keep_original(labels_file, self._original(self.out, labels_file))
         path = self._kept_map(old.name) or self._copy_to_out(old)
         if new.layout is not old.layout:
             if path.suffix.lower() not in _WRITTEN_SUFFIXES:
                 raise InputError(
                     f"{path}: regions cannot be joined in a {path.suffix} file; "
-                    "start with --out FOLDER to work on PNG copies"
+                    "start with `out=FOLDER` to work on PNG copies"
                 )
-            original = make_parents(self._original(self.out, path))
+            original = self._original(self.out, path)
             if not old.layout.is_joined:
                 _keep_original(path, original)
             # Two files cannot be replaced at once, so first the labels are made to suit both maps.
@@ -186,9 +191,9 @@ class Store:
         fits_png = layout.piece_ids[0] >= 0 and layout.piece_ids[-1] <= 65535
         path = self.out.confined(self.out.path / (work.name + _WRITTEN_SUFFIXES[not fits_png]))
         if given and layout.is_joined:
-            original = make_parents(self._original(self.out, path))
+            original = self._original(self.out, path)
             copy_map(self._original(self._source, given), original, Layout(layout.piece_ids, layout.pieces))
-        copy_map(given, make_parents(path), layout)
+        copy_map(given, path, layout)
         return path
 
     def _original(self, folder: Folder, path: Path) -> Path:
@@ -207,14 +212,14 @@ class Store:
         path = next((self.out.confined(path) for path in made if path.exists()), None)
         if path and self._labelled_only and not self._out_labels(name).exists():
             raise InputError(
-                f"{path}: is in the way, and may be a photo; give --out a folder beside the photos"
+                f"{path}: is in the way, and may be a photo; give `out` a folder beside the photos"
             )
         return path
 
     def _given_map(self, name: str) -> Path | None:
         return self._source.confined(Path(self._given[name].path)) if name in self._given else None
 
-    def _map(self, name: str) -> Path | None:
+    def map_file(self, name: str) -> Path | None:
         return self._kept_map(name) or self._given_map(name)
 
     def _read_layout(self, name: str, fingerprint: str, path: Path | None, state: object) -> Layout:
@@ -224,13 +229,11 @@ class Store:
             return Layout(*number_regions(photo_path, make_regions(photo), photo.shape))
         layout = Layout(*number_regions(path, self._read_map(path), photo.shape))
         original = self._original(self._source if path == self._given_map(name) else self.out, path)
-        if not original.exists():
-            return layout
-        try:
-            pieces = Layout(*number_regions(original, self._read_map(original), photo.shape))
-        except InputError:
-            return layout
-        return pieces.joined_as(layout) or layout
+        with suppress(InputError):
+            if original.exists():
+                pieces = Layout(*number_regions(original, self._read_map(original), photo.shape))
+                return pieces.joined_as(layout) or layout
+        return layout
 
     def _read_summary(self, path: Path, state: object) -> tuple[dict[int, float], str]:
         """Each region's share of the map, and the map's fingerprint."""
@@ -246,7 +249,7 @@ def _labels_in(folder: Folder, maps: dict[str, Found], name: str) -> Path:
 
 
 def _keep_original(path: Path, original: Path) -> None:
-    """The original of an earlier map of this name may be its only copy, so it is moved aside."""
+    """The original of an earlier file of this name may be its only copy, so it is moved aside."""
     if original.exists() and (content := read_bytes(original)) != read_bytes(path):
         copy_file(original, original.with_stem(f"{original.stem}.{sha256(content).hexdigest()[:8]}"))
     copy_file(path, original)

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from locsem._errors import InputError
@@ -49,10 +50,8 @@ def describe(labels: Sequence[str], wordnet: WordNet) -> list[Json]:
         elif label.kind is Kind.OUTSIDE:
             kind, gloss = "outside", _OUTSIDE
         else:
-            kind, gloss = (
-                "assumed" if len(label.candidates) > 1 else "sense",
-                _tidy(wordnet.gloss(label.candidates[0])),
-            )
+            kind = "assumed" if len(label.candidates) > 1 else "sense"
+            gloss = _tidy(wordnet.gloss(label.candidates[0]))
         described[text] = {"kind": kind, "gloss": gloss}
     return [{"text": text, **described[text]} for text in labels]
 
@@ -66,21 +65,15 @@ def choices(typed: str, wordnet: WordNet) -> list[Json]:
         return [_choice("wrong", [], text, str(error))]
     label = parse_label(text, wordnet)
     doubt = "?" if text.endswith("?") else ""
+    senses = [_sense(sense, doubt) for sense in lookup(text, wordnet)]
     if label.kind in _RESERVED:
         kind, gloss = _RESERVED[label.kind]
-        found = [_choice(kind, [kind], kind, gloss)]
-    elif label.kind is Kind.OUTSIDE:
-        found = _parts(text, wordnet) or [_choice("outside", [text], text, _OUTSIDE)]
-    else:
-        found = []
-    found += [_sense(sense, doubt) for sense in lookup(text, wordnet)]
-    if label.kind is Kind.OUTSIDE:
-        found += [
-            _sense(sense, doubt)
-            for word in _completions(label.spelling, wordnet)
-            for sense in lookup(f"{word}.n.01", wordnet)
-        ]
-    return found
+        return [_choice(kind, [kind], kind, gloss), *senses]
+    if label.kind is not Kind.OUTSIDE:
+        return senses
+    for word in _completions(label.spelling, wordnet):
+        senses += (_sense(sense, doubt) for sense in lookup(f"{word}.n.01", wordnet))
+    return [*_parts(text, wordnet), _choice("outside", [text], text, _OUTSIDE), *senses]
 
 
 def _tidy(gloss: str) -> str:
@@ -105,24 +98,15 @@ def _parts(text: str, wordnet: WordNet) -> list[Json]:
     for position in range(len(text) - 2, 0, -1):
         if text[position] != "_" or not spelling_of(part := text[position + 1 :]).strip("?"):
             continue
-        try:
-            wholes = lookup(text[:position], wordnet)
-        except InputError:
-            continue
-        if wholes:
-            parts = [
-                _sense(whole, "")
-                | {
-                    "kind": "part",
-                    "labels": [whole.label, f"{whole.label}_{part}"],
-                    "title": f"{whole.label}_{part}",
-                    "gloss": f"A part of {whole.label}: {_tidy(whole.gloss)}",
-                    "synonyms": [],
-                }
-                for whole in wholes
-            ]
-            return [*parts, _choice("outside", [text], text, _OUTSIDE)]
+        with suppress(InputError):
+            if wholes := lookup(text[:position], wordnet):
+                return [_part(whole, f"{whole.label}_{part}") for whole in wholes]
     return []
+
+
+def _part(whole: Sense, label: str) -> Json:
+    choice = _choice("part", [whole.label, label], label, f"A part of {whole.label}: {_tidy(whole.gloss)}")
+    return choice | {"ancestors": _sense(whole, "")["ancestors"]}
 
 
 def _completions(start: str, wordnet: WordNet) -> list[str]:

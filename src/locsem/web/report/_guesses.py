@@ -12,8 +12,9 @@ from locsem.analysis import Result
 from locsem.formats.classes import labels_cell, text_cell
 from locsem.lexicon import Entry, parse_label, spelling_of
 from locsem.measures import EARNS_NOTHING, OUTSIDE, Guess
-from locsem.records import ABSTAINED, ImageId
+from locsem.records import ABSTAINED
 from locsem.web.report._classes import calls_of
+from locsem.web.report._paths import image_folder
 from locsem.web.report._tree import short_gloss
 
 _CLASSES_OFFERED = 3
@@ -23,7 +24,7 @@ _FIELDS = ("kind", "side", "label", "concept", "fix", "where", "start")
 class Use(NamedTuple):
     """A row of a table that has a label."""
 
-    image: ImageId | None  # None for the data set's table
+    image: str | None  # None for the data set's table
     key: int
     entry: Entry
     has_names: bool
@@ -142,9 +143,10 @@ def _uses(result: Result, side: str) -> dict[str, list[Use]]:
     """By spelling. A table that several images share goes by the first of them."""
     dataset = result.dataset
     shared = dataset.setup.classes if side == "truth" else dataset.setup.predicted_table
-    owners: dict[Any, ImageId | None] = {shared: None}
+    owners: dict[Any, str | None] = {shared: None}
+    folder = image_folder(result)
     for image_id, record in zip(dataset.image_ids, dataset.records, strict=True):
-        owners.setdefault(getattr(record, side).table, image_id)
+        owners.setdefault(getattr(record, side).table, str(image_id).removeprefix(folder))
     owners.pop(None, None)
     found: dict[str, list[Use]] = {}
     for table, owner in owners.items():

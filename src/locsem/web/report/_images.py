@@ -10,6 +10,7 @@ from locsem.analysis import Result
 from locsem.records import Floats
 from locsem.web.report._maps import MapFinder
 from locsem.web.report._overlays import Regions, View
+from locsem.web.report._paths import image_folder
 
 _COLUMNS = ("frequency", "range", "miou", "coverage")
 # Images in a group of the gallery: of one system, and of several.
@@ -19,8 +20,9 @@ _GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 def image_rows(results: Sequence[Result]) -> dict[str, Any]:
     """By column, which keeps the page small."""
+    folder = image_folder(results[0])
     return {
-        "names": [str(image_id) for image_id in results[0].per_image],
+        "names": [str(image_id).removeprefix(folder) for image_id in results[0].per_image],
         "by": [{name: _column(result, name).tolist() for name in _COLUMNS} for result in results],
     }
 

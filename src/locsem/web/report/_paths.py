@@ -4,8 +4,16 @@ import os
 import re
 from collections.abc import Iterable
 
+from locsem.analysis import Result
+
 _WORD_START = r"""(?<![^\s("'\[=])"""
 _FROM_ROOT = re.compile(rf"{_WORD_START}(?:/|(?:\.\./)+)(?:[^\s/]+/)*(?=[^\s/])")
+
+
+def image_folder(result: Result) -> str:
+    """The folder, with its closing /, that is common to the image ids that are absolute paths."""
+    folders = {os.path.dirname(name) for name in map(str, result.dataset.image_ids) if os.path.isabs(name)}
+    return os.path.join(os.path.commonpath(list(folders)), "") if folders else ""
 
 
 def without_folders(text: str, paths: Iterable[object]) -> str:

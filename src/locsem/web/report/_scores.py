@@ -8,6 +8,7 @@ from typing import Any
 from locsem._errors import some
 from locsem.analysis import Intervals, Result
 from locsem.records import Settings
+from locsem.web.report._paths import image_folder
 
 
 def cards(results: Sequence[Result]) -> list[dict[str, Any]]:
@@ -49,11 +50,13 @@ def scores(
 
 def method(results: Sequence[Result], intervals: Intervals) -> dict[str, Any]:
     result, defaults = results[0], Settings().to_dict()
+    folder = image_folder(result)
+    left_out = [str(image_id).removeprefix(folder) for image_id in result.left_out]
     # Systems with vocabularies of their own may differ in their class maps.
     values = {name: dict.fromkeys(_setting(each.settings[name]) for each in results) for name in defaults}
     return {
         "images": result.images,
-        "leftOut": result.left_out and f"{len(result.left_out)} ({some(result.left_out)})",
+        "leftOut": left_out and f"{len(left_out)} ({some(left_out)})",
         "level": intervals.level,
         "draws": intervals.draws,
         "seed": intervals.seed,

@@ -18,7 +18,7 @@ from locsem.web.report._guesses import guess_table
 from locsem.web.report._images import gallery, image_rows
 from locsem.web.report._maps import MapFinder, Redraw
 from locsem.web.report._page import is_report, render
-from locsem.web.report._paths import without_folders
+from locsem.web.report._paths import image_folder, without_folders
 from locsem.web.report._scores import cards, method, scores
 from locsem.web.report._tree import truth_tree
 from locsem.web.report._verdicts import VERDICTS
@@ -143,6 +143,8 @@ class Report:
         finders = [MapFinder(system.result, self._photos, system.redraw) for system in systems]
         pictures = gallery(results, finders, is_pair="differences" in more)
         paths = [*self._paths, *(path for each in results for path in source_paths(each.dataset.records))]
+        if folder := image_folder(results[0]):
+            paths.append(f"{folder}image")
 
         def worded(messages: Sequence[str]) -> list[str]:
             return [without_folders(self.reword(text), paths) for text in messages]
