@@ -112,6 +112,14 @@ def test_command_prints_json(cli, typed):
     assert statuses == ["dropped", "assumed", "given", "only sense", "not in WordNet"]
 
 
+def test_command_keeps_an_edited_table(cli, tmp_path):
+    out = tmp_path / "out.tsv"
+    assert [cli("classes", preset, "--out", out).exit_code for preset in ("ade150", "voc")] == [0, 0]
+    out.write_text(edited := out.read_text().replace("sofa", "couch"))
+    assert "unedited" in cli("classes", "voc", "--out", out).stderr
+    assert out.read_text() == edited
+
+
 def test_command_writes_the_table(cli, typed, tmp_path):
     out = tmp_path / "out.tsv"
     assert cli("classes", typed, "--out", out).exit_code == 0

@@ -10,7 +10,7 @@ import pytest
 
 from locsem import InputError
 from locsem.formats import read_bags
-from locsem.formats.bags import _read, _table
+from locsem.formats.bags import _read
 
 HEADER = "bag,size,tilt,label\n"
 ROWS = "7,1250.5,-3,1\n7,0.25,4,1\n8,2.75,5,0\n9,4.25,7,1\n9,5.5,8,1\n"
@@ -282,10 +282,8 @@ def test_workbooks(tmp_path):
 
 
 @pytest.mark.parametrize(("separator", "point"), [",.", ";,", " ."])
-@pytest.mark.parametrize("start", [200, 10**6])
 @pytest.mark.parametrize("header", ["bag,label,x", "bag,label,7"])
-def test_a_long_table_is_checked_to_its_end(read, monkeypatch, separator, point, start, header):
-    monkeypatch.setattr(_table, "_START", start)
+def test_a_long_table_is_checked_to_its_end(read, separator, point, header):
     rows = [f"b{n // 2},{n // 2 % 2},{n}.25" for n in range(300)]
 
     def text(*last):

@@ -4,6 +4,7 @@ import csv
 import json
 import os
 import re
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -14,7 +15,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from locsem._errors import InputError
+from locsem._errors import InputError, some
 from locsem._files import StrPath, read_text
 from locsem.formats._workbook import WORKBOOK_SUFFIXES, workbook_text
 
@@ -31,6 +32,7 @@ _COLOUR_FIRST = re.compile(r'[\s",;]*#[0-9a-fA-F]{6}["\s,;]')
 _CLOSING = r'"[^"]*"|(?P<comment>(?<=[\s,;])#+(?!\S){})'
 _SPACED_COMMENT = re.compile(_CLOSING.format(""))
 _ANY_COMMENT = re.compile(_CLOSING.format(rf"|(?<=\s){_HASH}(?![a-fA-F]{{6}}\b|\w{{0,8}}[0-9])"))
+_SENSE = re.compile(r" (?=\([0-9]+\)[,;.]?(?!\S))")
 _TOTALS = re.compile(r'[\s",;|]*((grand |sub)?totals?|sum):?"?\s*($|[,;|\t]|[-0-9])', re.IGNORECASE)
 _YES = ("1", "x", "y", "yes", "t", "true", "present", "✓", "✔")
 _NO = ("", "0", "-1", "-", "n", "no", "f", "false", "absent")
@@ -55,6 +57,20 @@ def naming(path: StrPath) -> Iterator[None]:
 def heading_key(heading: str) -> str:
     """Equal for "Bag ID", "bag_id" and "bagid"."""
     return re.sub(r"[\W_]+", "", heading.casefold())
+
+
+def find_column(column: str | int, header: Sequence[str], width: int) -> int:
+    """By its heading, or by its number from 1; -1 is the last."""
+    text = str(column).strip()
+    if re.fullmatch("-?[0-9]{1,9}", text):
+        found = [int(text) - 1 if int(text) > 0 else width + int(text)]
+    else:
+        exact = [index for index, name in enumerate(header) if name == text]
+        found = exact or [i for i, name in enumerate(header) if heading_key(name) == heading_key(text)]
+    if len(found) == 1 and 0 <= found[0] < width:
+        return found[0]
+    named = f", or one name from {some(header, 8)}" if header else ""
+    raise InputError(f"has no single column {column!r}; give a number from 1 to {width}{named}")
 
 
 @lru_cache(maxsize=4096)
@@ -97,7 +113,8 @@ def separator_of(lines: Sequence[Line], separators: str = "\t;|,") -> str:
 
 def rows_of(lines: Sequence[Line], separator: str) -> Iterator[Row]:
     """The cells of each line, without spaces around them or empty ones at the end."""
-    texts = (" ".join(line.split()) if separator == " " else line for _, line in lines)
+    # No text holds a NUL, so it can stand for the space in "tiger (2)".
+    texts = (_SENSE.sub("\0", " ".join(line.split())) if separator == " " else line for _, line in lines)
     reader = csv.reader((text + "\n" for text in texts), delimiter=separator, skipinitialspace=True)
     start = 0
     try:
@@ -108,23 +125,13 @@ def rows_of(lines: Sequence[Line], separator: str) -> Iterator[Row]:
             )
             if swallows or (reader.line_num == len(lines) and "".join(written).endswith("\n")):
                 raise csv.Error('a quote (") opens and is not closed')
-            cells = [cell.strip() for cell in written]
+            cells = [cell.replace("\0", " ").strip() for cell in written]
             while cells and not cells[-1]:
                 cells.pop()
-            yield lines[start][0], _with_senses_joined(cells) if separator == " " else cells
+            yield lines[start][0], cells
             start = reader.line_num
     except csv.Error as error:
         raise InputError(f"line {lines[start][0]}: {error}; close every quotation mark") from None
-
-
-def _with_senses_joined(cells: list[str]) -> list[str]:
-    joined: list[str] = []
-    for cell in cells:
-        if joined and re.fullmatch(r"\([0-9]+\)[,;.]?", cell):
-            joined[-1] += f" {cell}"
-        else:
-            joined.append(cell)
-    return joined
 
 
 @dataclass
@@ -132,7 +139,7 @@ class Table:
     header: list[str]  # empty if there is none
     lines: list[Line]  # those below it
     separator: str
-    titles: list[Line]  # those above it
+    titles: Sequence[Line] = ()  # those above it
 
     def rows(self) -> Iterator[Row]:
         """Each is as wide as the header. A wider one is refused."""
@@ -148,15 +155,16 @@ class Table:
 
     def array(self, dtype: DTypeLike, columns: Sequence[int] | None = None) -> NDArray[Any] | None:
         """Columns by NumPy's fast reader, or None if the table is not plain: `rows` then finds the cause."""
-        mark = None if self.separator == " " else self.separator
-        texts = [line.rstrip(f" {self.separator}") for _, line in self.lines]
+        mark, ends = None if self.separator == " " else self.separator, f" {self.separator}"
+        texts = [line.rstrip(ends) for _, line in self.lines]
         # NumPy compares the widths of rows only where it reads all their cells.
         checked = texts[:1] if columns is None else texts
         widths = {line.count(mark) + 1 if mark else len(line.split()) for line in checked}
         if len(widths) != 1 or (self.header and widths != {len(self.header)}):
             return None
+        shared = sys.intern if dtype is object else None  # ids and labels repeat
         try:
-            return np.loadtxt(texts, dtype, None, mark, usecols=columns, ndmin=2, quotechar='"')
+            return np.loadtxt(texts, dtype, None, mark, shared, usecols=columns, ndmin=2, quotechar='"')
         except (ValueError, OverflowError):
             return None
 

@@ -1,13 +1,13 @@
-import re
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import click
 
 from locsem._errors import InputError
-from locsem._files import StrPath, check_output, first_bytes
+from locsem._files import check_output, first_bytes
 from locsem.cli._terminal import print_json, print_table, printable
-from locsem.formats.classes import read_table, write_classes
+from locsem.formats.classes import read_table, table_text, write_classes
 from locsem.lexicon import (
     BUNDLED_VERSION,
     PRESETS,
@@ -17,8 +17,6 @@ from locsem.lexicon import (
     with_ignored,
     with_senses_filled,
 )
-
-_WRITTEN_HEADER = re.compile(rb"id\t(name\tconcept|label)(\tthing)?(\tignore)?(\tcolour)?\n")
 
 
 @click.command()
@@ -46,13 +44,12 @@ def command(
         return
     if out and out.suffix.lower() in (".csv", ".json", ".xlsx"):
         raise InputError(f"{out}: tables are written as TSV; end the name with .tsv")
-    if out:
-        check_output(out, "class table", _is_written_table, [table])
-    classes, notes, guesses = read_table(table, id_column=id_column, wordnet=load_wordnet(wordnet).version)
-    classes = with_ignored(classes, ignore)
+    given, notes, guesses = read_table(table, id_column=id_column, wordnet=load_wordnet(wordnet).version)
+    classes = with_ignored(given, ignore)
     if fill_senses:
         classes = with_senses_filled(classes)
     if out:
+        check_output(out, "unedited class table", lambda _: _is_unedited(out, classes, given), [table])
         write_classes(out, classes)
     if as_json:
         print_json({"classes": _described(classes), "ignore": sorted(classes.ignore)})
@@ -62,8 +59,11 @@ def command(
         click.echo(printable(note), err=True)
 
 
-def _is_written_table(path: StrPath) -> bool:
-    return bool(_WRITTEN_HEADER.match(first_bytes(path)))
+def _is_unedited(path: Path, *own: Classes) -> bool:
+    """Whether it could be written again, so that replacing it loses nothing."""
+    stored = first_bytes(path, path.stat().st_size if first_bytes(path, 3) == b"id\t" else 0)
+    tables = chain(own, (preset.classes for preset in PRESETS.values()))
+    return bool(stored) and any(table_text(table).encode() == stored for table in tables)
 
 
 def _list_presets(as_json: bool) -> None:

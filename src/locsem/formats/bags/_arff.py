@@ -8,8 +8,9 @@ import numpy as np
 
 from locsem._errors import InputError, some
 from locsem.formats.bags._cells import MISSING, to_ids, to_labels, to_numbers
-from locsem.formats.bags._columns import Columns, find_column
+from locsem.formats.bags._columns import Columns
 from locsem.formats.bags._result import LabelledBags
+from locsem.formats.delimited import find_column
 
 _QUOTED = r""""(?:[^"\\]++|\\.)*+"|'(?:[^'\\]++|\\.)*+'"""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)", re.IGNORECASE)

@@ -61,8 +61,11 @@ def read_texts(table: Table, columns: list[int], width: int) -> dict[int, list[s
     # Only the slow reader passes over a repeated header.
     if found is None or (table.header and table.header[columns[0]] in found[:, 0]):
         found = np.array([[cells[i] for i in columns] for _, cells in _rows(table, width)], object)
-    bare = {cell: cell.strip().strip('"') for cell in set(found.flat)}
-    return {index: [bare[cell] for cell in column] for index, column in zip(columns, found.T, strict=True)}
+    bare = {cell: cell.strip().strip('"') for cell in set(found.ravel().tolist())}
+    return {
+        index: [bare[cell] for cell in column]
+        for index, column in zip(columns, found.T.tolist(), strict=True)
+    }
 
 
 def read_numbers(table: Table, columns: list[int], names: list[str], bags: list[str]) -> NDArray[np.float64]:

@@ -1,22 +1,23 @@
 """Which column of a table of instances is the bag, which the label, and which are features."""
 
 import re
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection
+from dataclasses import replace
 from itertools import islice, takewhile
+from typing import NamedTuple
 
 import numpy as np
 
 from locsem._errors import InputError, some
 from locsem.formats.bags._cells import MISSING, label_key, read_numbers, read_texts, to_ids, to_labels
 from locsem.formats.bags._result import LabelledBags, from_rows
-from locsem.formats.delimited import Table, heading_key
+from locsem.formats.delimited import Table, find_column, heading_key
 
 Cells = dict[int, list[str]]  # by column
 
 BAG_NAMES = {"bag", "bagid", "bagids", "bagname"}
 LABEL_NAMES = {"label", "labels", "class", "baglabel", "bagclass", "target"}
-TOTALS = re.compile(r"(grand |sub)?totals?:?|sum|mean|average", re.IGNORECASE)
+_TOTALS = re.compile(r"(grand |sub)?totals?:?|sum|mean|average", re.IGNORECASE)
 _MAY_HEAD_LABELS = re.compile(r"(v|col|column)?\d*|y|outcome|response|active|positive|.*(label|class)")
 _INSTANCE_NAMES = {"instance", "instanceid", "instancename", "instancelabel"}
 _NO_NAME = re.compile(r"#?|unnamed: [\d.]+", re.IGNORECASE)
@@ -24,26 +25,12 @@ _NO_NAME = re.compile(r"#?|unnamed: [\d.]+", re.IGNORECASE)
 _DRESSED_NUMBER = re.compile(r"\d[.,:/'\u2019]\d|^\W*\d+( .*|[^\d.]{0,4})$|\(-?\d+\.?\)$")
 
 
-@dataclass(frozen=True)
-class Columns:
-    """The user's choices. A column is a name, or a number from 1; -1 is the last."""
+class Columns(NamedTuple):
+    """The user's choices, for `find_column`."""
 
     bag: str | int | None = None
     label: str | int | None = None
     ignore: tuple[str | int, ...] = ()
-
-
-def find_column(column: str | int, header: Sequence[str], width: int) -> int:
-    text = str(column).strip()
-    if re.fullmatch("-?[0-9]{1,9}", text):
-        found = [int(text) - 1 if int(text) > 0 else width + int(text)]
-    else:
-        exact = [index for index, name in enumerate(header) if name == text]
-        found = exact or [i for i, name in enumerate(header) if heading_key(name) == heading_key(text)]
-    if len(found) == 1 and 0 <= found[0] < width:
-        return found[0]
-    named = f", or one name from {some(header, 8)}" if header else ""
-    raise InputError(f"has no single column {column!r}; give a number from 1 to {width}{named}")
 
 
 def read_columns(
@@ -158,7 +145,7 @@ def _heads(column: list[str], others: int = 1) -> bool:
 
 def _check_cells(table: Table, column: list[str], role: str) -> None:
     for cell in dict.fromkeys(column):
-        if cell.casefold() in MISSING or (TOTALS.fullmatch(cell) and column.count(cell) == 1):
+        if cell.casefold() in MISSING or (_TOTALS.fullmatch(cell) and column.count(cell) == 1):
             line, _ = next(islice(table.rows(), column.index(cell), None))
             raise InputError(
                 f"line {line} has the {role} {cell!r}; write the {role} on every row, and delete any totals"

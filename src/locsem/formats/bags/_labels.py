@@ -52,21 +52,19 @@ def _id_first(text: str, ids: set[object], key_of: Callable[[str], object]) -> t
     lines = lines_of(text)
     refuse_totals(lines)
     separator = separator_of(lines)
-    numbered = [row for row in rows_of(lines, separator) if row[1]]
-    header = _header([cells for _, cells in numbered], ids, key_of, spaced=separator == " ")
-    headings = list(map(heading_key, header))
-    bag = next((index for index, heading in enumerate(headings) if heading in BAG_NAMES), None)
-    if bag is None:
-        bag = int(bool(headings) and headings[0] in LABEL_NAMES)
-        columns = list(zip_longest(*(cells for _, cells in numbered), fillvalue=""))
-        holding = [number for number, column in enumerate(columns, 1) if ids <= set(map(key_of, column))]
-        # Row numbers in the first column would pass for ids, and give each bag another's label.
-        if len(holding) > 1 and len(ids) > 2 and len(columns) > 2:
-            raise InputError(f"the bag ids may be in any of the columns {some(holding)}; head theirs 'bag'")
-    rows = [(line, cells) for line, cells in numbered if len(cells) > bag and key_of(cells[bag]) in ids]
-    for line, cells in rows:
-        if 0 < len(header) < len(cells):
-            raise InputError(f"line {line} has more cells than the header; head each column, or none")
+    table = [row for row in rows_of(lines, separator) if row[1]]
+    header = _header([cells for _, cells in table], ids, key_of, spaced=separator == " ")
+    headed = [index for index, name in enumerate(header) if heading_key(name) in BAG_NAMES]
+    columns = zip_longest(*(cells for _, cells in table), fillvalue="")
+    holding = headed or [index for index, column in enumerate(columns) if ids <= set(map(key_of, column))]
+    # Row numbers would pass for ids, and give each bag another's label.
+    if len(holding) > 1 and len(ids) > 2 and len(header or table[-1][1]) > 2:
+        numbers = some(index + 1 for index in holding)
+        raise InputError(f"the bag ids may be in any of the columns {numbers}; head theirs 'bag'")
+    bag = headed[0] if headed else int(bool(header) and heading_key(header[0]) in LABEL_NAMES)
+    rows = [(line, cells) for line, cells in table if len(cells) > bag and key_of(cells[bag]) in ids]
+    if wide := [line for line, cells in rows if 0 < len(header) < len(cells)]:
+        raise InputError(f"line {wide[0]} has more cells than the header; head each column, or none")
     for cells in filter(None, [header, *(cells for _, cells in rows)]):
         cells.insert(0, cells.pop(bag))
     return header, rows

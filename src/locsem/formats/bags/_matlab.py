@@ -26,9 +26,8 @@ def read_matlab(content: bytes, *, labelled: bool) -> LabelledBags:
         raise InputError(f"cannot be read as a MATLAB file ({error}); save it with the option -v7") from error
     variables = {name.casefold(): value for name, value in stored.items() if not name.startswith("__")}
     labels = next((variables[name] for name in ("labels", "targets", "y") if name in variables), None)
-    if (labels is None and labelled) or not (
-        {"features", "bag_ids"} <= set(variables) or "bags" in variables
-    ):
+    has_bags = "bags" in variables or {"features", "bag_ids"} <= variables.keys()
+    if not has_bags or (labels is None and labelled):
         raise InputError(
             f"holds the variables {some(variables) or 'none'}; "
             "give features, bag_ids and labels, or the cell array bags and labels"
@@ -38,8 +37,14 @@ def read_matlab(content: bytes, *, labelled: bool) -> LabelledBags:
         data = _from_cells(variables["bags"], table, variables.get("class_name"))
     else:
         data = _from_rows(_numbers(variables["features"], "features"), variables["bag_ids"], table)
+    width = data.bags[0].shape[1]
     for bag, x in zip(data.ids.tolist(), data.bags, strict=True):
-        _check_bag(bag, x, data.bags[0].shape[1])
+        if not x.size:
+            raise InputError(f"bag {bag} is empty; leave it out, with its label")
+        if x.shape[1] != width:
+            raise InputError(f"bag {bag} has {x.shape[1]} features, not {width}; give each instance a row")
+        if not np.isfinite(x).all():
+            raise InputError(f"bag {bag} holds {x[~np.isfinite(x)][0]}; replace it with a finite number")
     return data
 
 
@@ -88,14 +93,3 @@ def _from_cells(cells: Any, labels: NDArray[np.float64] | None, class_names: Any
     if len(names) != y.shape[1]:
         names = [str(number) for number in range(1, y.shape[1] + 1)]
     return LabelledBags(bags, y > 0, ids, tuple(names))
-
-
-def _check_bag(bag: int, x: NDArray[np.float64], features: int) -> None:
-    if not x.size:
-        raise InputError(f"bag {bag} is empty; leave it out, with its label")
-    if x.shape[1] != features:
-        raise InputError(
-            f"bag {bag} has {x.shape[1]} features, but the first has {features}; give each instance a row"
-        )
-    if not np.isfinite(x).all():
-        raise InputError(f"bag {bag} holds {x[~np.isfinite(x)][0]}; replace it with a finite number")

@@ -69,12 +69,11 @@ def read_bags(
     with naming(path):
         if isinstance(content, str) and content.count("\n") > MAX_LINES:
             raise InputError(f"has more than {MAX_LINES:,} lines; load it yourself and pass the arrays")
-        if (isinstance(content, bytes) or is_sparse(content)) and columns != Columns():
-            raise InputError("a file of this form has no columns to choose; leave those options out")
-        if isinstance(content, bytes):
-            found = read_matlab(content, labelled=labelled)
-        elif is_sparse(content):
-            found = read_sparse(content, labelled=labelled)
+        if isinstance(content, bytes) or is_sparse(content):
+            if columns != Columns():
+                raise InputError("a file of this form has no columns to choose; leave those options out")
+            read: Callable[..., LabelledBags] = read_matlab if form == ".mat" else read_sparse
+            found = read(content, labelled=labelled)
         elif form == ".arff":
             found = read_arff(content, columns, labelled=labelled)
         elif form == ".data":

@@ -1,16 +1,7 @@
 """Where a table of instances starts and what heads it: in its own text, or in C4.5's .names file."""
 
-import io
 import re
-import sys
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
 from statistics import mode
-from typing import Any
-
-import numpy as np
-from numpy.typing import DTypeLike, NDArray
 
 from locsem._errors import InputError
 from locsem.formats.bags._cells import MISSING, is_number
@@ -18,7 +9,6 @@ from locsem.formats.bags._columns import BAG_NAMES, LABEL_NAMES, Columns, read_c
 from locsem.formats.bags._result import LabelledBags
 from locsem.formats.delimited import (
     SAMPLE,
-    Row,
     Table,
     cells_of,
     heading_key,
@@ -27,53 +17,8 @@ from locsem.formats.delimited import (
     separator_of,
 )
 
-_START = 1 << 20  # characters of a long file that show its header
-
 
 def open_table(text: str, columns: Columns) -> Table:
-    if len(text) > _START:
-        with suppress(InputError):  # the whole text shows whether the fault is real
-            if table := _plain_table(_table_of(text[:_START].rpartition("\n")[0], columns), text):
-                return table
-    return _table_of(text, columns)
-
-
-@dataclass
-class _PlainTable(Table):
-    """A long table whose rows need no cleaning goes to NumPy whole. `lines` are only the first ones."""
-
-    body: bytes  # all below the header
-
-    def rows(self) -> Iterator[Row]:
-        yield from super().rows()
-        lines = lines_of("\n" * (self.lines[0][0] - 1) + self.body.decode())[len(self.lines) :]
-        yield from Table(self.header, lines, self.separator, []).rows()
-
-    def array(self, dtype: DTypeLike, columns: Sequence[int] | None = None) -> NDArray[Any] | None:
-        mark, shared = self.separator.strip(" ") or None, sys.intern if dtype is object else None
-        try:
-            file = io.BytesIO(self.body)
-            return np.loadtxt(file, dtype, None, mark, shared, usecols=columns, ndmin=2, encoding="utf-8")
-        except ValueError:
-            return None
-
-
-def _plain_table(start: Table, text: str) -> Table | None:
-    """The whole of the table that `start` begins, if its rows are equally wide and each holds a number."""
-    body = text.split("\n", start.lines[0][0] - 1)[-1].encode()
-    first, mark, lower = next(start.rows())[1], start.separator.strip(" ").encode() or None, body.lower()
-    decimal_commas = mark != b"," and b"," in body
-    if decimal_commas or any(sign in lower for sign in (b"#", b'"', b"\0", b"total", b"sum")):
-        return None
-    numeric = [index for index, cell in enumerate(first) if is_number(cell)]
-    widths = {len(line.split(mark)) for line in io.BytesIO(body) if line != b"\n"}
-    if not numeric or widths != {len(first)} or any(map(is_number, start.header)):
-        return None
-    table = _PlainTable(start.header, start.lines, start.separator, start.titles, body)
-    return None if table.array(np.float64, numeric[-1:]) is None else table
-
-
-def _table_of(text: str, columns: Columns) -> Table:
     lines = lines_of(text)
     separator = separator_of(lines)
     sample = [cells_of(line, separator) for _, line in lines[:SAMPLE]]
@@ -110,9 +55,8 @@ def _table_of(text: str, columns: Columns) -> Table:
     # A row just above the numbers heads them if it is as wide, whatever it says. Other rows are titles.
     if not above and 0 < first < len(sample) and sum(map(bool, sample[first - 1])) > 1:
         above = [first - 1] if len(sample[first - 1]) >= len(sample[first]) else []
-    table = Table(
-        sample[above[-1]] if above else [], lines[above[-1] + 1 if above else first :], separator, []
-    )
+    header, start = (sample[above[-1]], above[-1] + 1) if above else ([], first)
+    table = Table(header, lines[start:], separator)
     refuse_totals(table.lines)
     if not table.lines:
         raise InputError("has no rows below its header; give a row of features for each instance")
@@ -120,7 +64,7 @@ def _table_of(text: str, columns: Columns) -> Table:
         table.header = []
     elif not table.header:
         # NumPy writes a header as a comment, and "#" may head the row numbers.
-        comments = re.findall(r"(?m)^#.*", "\n".join(text.split("\n", lines[0][0])[: lines[0][0] - 1]))
+        comments = [line for line in text.split("\n", lines[0][0] - 1)[:-1] if line.startswith("#")]
         last = cells_of(comments[-1].lstrip("# "), separator) if comments else []
         table.header = last if len(last) == width and is_header(last) else []
     elif len(table.header) == width - 1 and all(re.match('"[0-9]+"', line) for _, line in table.lines):
@@ -143,10 +87,7 @@ def read_c45(text: str, description: str, columns: Columns, *, labelled: bool) -
     table.header = [*(name.strip() for name, _ in attributes), "class"]
     kinds = [kind.casefold() for _, kind in attributes]
     discrete = [index for index, kind in enumerate(kinds) if kind not in ("continuous", "ignore")]
-    columns = replace(
-        columns,
-        bag=discrete[0] + 1 if columns.bag is None and discrete else columns.bag,
-        label=-1 if columns.label is None else columns.label,
-        ignore=(*columns.ignore, *(index + 1 for index, kind in enumerate(kinds) if kind == "ignore")),
-    )
+    bag = discrete[0] + 1 if columns.bag is None and discrete else columns.bag
+    ignored = (index + 1 for index, kind in enumerate(kinds) if kind == "ignore")
+    columns = Columns(bag, -1 if columns.label is None else columns.label, (*columns.ignore, *ignored))
     return read_columns(table, columns, labelled=labelled, discrete=discrete)

@@ -2,14 +2,4 @@
 
 from locsem.formats.classes._load import classes_from_categories, load_classes, read_table
 from locsem.formats.classes._rows import Reading
-from locsem.formats.classes._write import labels_cell, text_cell, write_classes
-
-__all__ = [
-    "Reading",
-    "classes_from_categories",
-    "labels_cell",
-    "load_classes",
-    "read_table",
-    "text_cell",
-    "write_classes",
-]
+from locsem.formats.classes._write import labels_cell, table_text, text_cell, write_classes

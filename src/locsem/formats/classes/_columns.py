@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from locsem._errors import InputError, some
 from locsem.formats.classes._sheet import Sheet, kind_of, whole_number
-from locsem.formats.delimited import heading_key
+from locsem.formats.delimited import find_column, heading_key
 
 # Within a role, the earlier heading wins: Cityscapes has both "name" and "category".
 _HEADINGS = {
@@ -52,18 +52,17 @@ def _ranked_role(heading: str) -> tuple[str | None, int]:
 def assign_roles(sheet: Sheet, id_column: str | None) -> dict[str, Column]:
     """The column for each role that the table has. "labels" is always there, and "names" if apart."""
     columns = [_describe(sheet, number) for number in range(len(sheet.rows[0][1]))]
-    roles = {}
-    for role in ("thing", "stuff", "ignore", "evaluate", "colour", "red", "green", "blue"):
-        if column := _headed(columns, role):
-            roles[role] = column
-    free = [column for column in columns if column not in roles.values()]
+    marked = ("thing", "stuff", "ignore", "evaluate", "colour", "red", "green", "blue")
+    roles = {role: column for role in marked if (column := _headed(columns, role))}
+    if id_column is not None:
+        roles["id"] = columns[find_column(id_column, sheet.header, len(columns))]
     if not sheet.header:
-        roles |= _unheaded_colours(sheet, free)
-        free = [column for column in free if column not in roles.values()]
+        roles |= _unheaded_colours(sheet, [column for column in columns if column not in roles.values()])
+    free = [column for column in columns if column not in roles.values()]
     channels = [roles[channel].title for channel in ("red", "green", "blue") if channel in roles]
     if 0 < len(channels) < 3:
         raise InputError(f"has the colour column {some(channels)} alone; give all of r, g and b, or none")
-    if ids := _chosen_ids(free, id_column) if id_column is not None else _ids(sheet, free):
+    if id_column is None and (ids := _ids(sheet, free)):
         roles["id"] = ids
         free.remove(ids)
     return roles | _words(sheet, free, columns)
@@ -98,18 +97,6 @@ def _unheaded_colours(sheet: Sheet, columns: list[Column]) -> dict[str, Column]:
     return {}
 
 
-def _chosen_ids(columns: list[Column], id_column: str) -> Column:
-    for matches in (
-        [column for column in columns if column.title == id_column],
-        [column for column in columns if heading_key(column.title) == heading_key(id_column)],
-    ):
-        if len(matches) == 1:
-            return matches[0]
-    numeric = some((column.title for column in columns if column.kind == "whole"), 10)
-    fix = f"give `id_column` one of {numeric}" if numeric else "it has no ids, so leave out `id_column`"
-    raise InputError(f"has no single column {id_column!r}; {fix}")
-
-
 def _ids(sheet: Sheet, columns: list[Column]) -> Column | None:
     def values(column: Column) -> tuple[int | None, ...]:
         return tuple(whole_number(cells[column.number]) for _, cells in sheet.rows)
@@ -124,14 +111,10 @@ def _ids(sheet: Sheet, columns: list[Column]) -> Column | None:
     if len({values(column) for column in found}) > 1:
         what = "id columns" if headed else "columns of numbers"
         raise InputError(f"has several {what} ({titles}); say which one the maps hold with `id_column`")
-    if not headed and any(sheet.header):
-        # Numbers under an unknown heading may be counts, unless they plainly number the rows.
-        numbers = set(values(found[0]))
-        if numbers not in [set(range(start, start + len(sheet.rows))) for start in (0, 1)]:
-            raise InputError(
-                f"has no column headed id; add one or, if {found[0].title} holds the ids, "
-                "name it with `id_column`"
-            )
+    # Numbers under an unknown heading may be counts, unless they plainly number the rows.
+    counted = [set(range(start, start + len(sheet.rows))) for start in (0, 1)]
+    if not headed and any(sheet.header) and set(values(found[0])) not in counted:
+        raise InputError(f"has no column headed id; add one or, if {titles} holds the ids, give `id_column`")
     return found[0]
 
 

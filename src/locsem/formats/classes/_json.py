@@ -94,18 +94,16 @@ def _from_mapping(table: dict[str, Any]) -> Sheet:
         return _sheet([], items, [[key, *value] for key, value in table.items()])
     if numbered:
         return _sheet(["id", "label"], items, [[key, _as_label(value)] for key, value in table.items()])
-    if any(kind_of(value) == "whole" for value in table.values()):
-        table = {name: _only_id(name, value) for name, value in table.items()}
+    has_ids = any(kind_of(value) == "whole" for value in table.values())
+    for name, ids in table.items():
+        if has_ids and isinstance(ids, list):
+            if len(ids) != 1:
+                raise InputError(
+                    f"{name!r:.60} is a region of the ids {ids!r:.60}, as in nnU-Net, but a pixel has one "
+                    "class; give a table with a name for each id"
+                )
+            table[name] = ids[0]
     return _sheet([], items, [list(pair) for pair in table.items()])
-
-
-def _only_id(name: str, ids: Any) -> Any:
-    if isinstance(ids, list) and len(ids) != 1:
-        raise InputError(
-            f"{name!r:.60} is a region of the ids {ids!r:.60}, as in nnU-Net, but a pixel has one class; "
-            "give a table with a name for each id"
-        )
-    return ids[0] if isinstance(ids, list) else ids
 
 
 def sheet_from_records(records: dict[str, Any]) -> Sheet:

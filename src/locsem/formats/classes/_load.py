@@ -35,10 +35,6 @@ def load_classes(source: StrPath, *, id_column: str | None, ignore: frozenset[in
 
 def read_table(source: StrPath, *, id_column: str | None, wordnet: str) -> Reading:
     """Text that names a preset is that preset, even beside a file of that name; a `Path` prefers the file."""
-    if not isinstance(source, str | os.PathLike):
-        raise InputError(
-            f"{source!r:.60} is neither a preset nor a path; Classes(...) takes a list or mapping"
-        )
     preset = find_preset(source)
     if not preset or (not isinstance(source, str) and os.path.isfile(source)):
         return _read_file(source, id_column, wordnet)

@@ -1,12 +1,11 @@
 """Turns the rows of a class table into `Classes`."""
 
-import json
 from typing import Any, NamedTuple
 
 from locsem._errors import InputError
 from locsem.formats.classes._columns import Column, assign_roles
 from locsem.formats.classes._sheet import Sheet, colour, whole_number
-from locsem.formats.delimited import mark_of
+from locsem.formats.delimited import mark_of, naming, parse_json
 from locsem.lexicon import (
     VOID_IDS,
     Classes,
@@ -35,13 +34,11 @@ def read_sheet(sheet: Sheet, id_column: str | None, wordnet: str) -> Reading:
     places: dict[int, str] = {}
     for position, (place, all_cells) in enumerate(sheet.rows):
         cells = {role: all_cells[column.number] for role, column in roles.items()}
-        try:
+        with naming(place):
             key = _id(cells.get("id", position))
             row = _row(cells, sheet.from_text, index)
             if key in rows and rows[key] != row:
                 row = _shared(key, rows[key], row, places[key])
-        except InputError as error:
-            raise InputError(f"{place}: {error}") from None
         rows[key] = row
         places.setdefault(key, place)
     guesses = [f"Skipped above the table: {line[:80]}" for line in sheet.skipped]
@@ -99,10 +96,8 @@ def _entry(cells: dict[str, Any], from_text: bool, wordnet: WordNet) -> Entry | 
 def _decoded(cell: str) -> Any:
     """Weights, and text that a cell cannot hold safely, are written as JSON."""
     if cell.startswith(('["', '{"')) or cell in ("[]", "{}"):
-        try:
-            return json.loads(cell)
-        except (ValueError, RecursionError):
-            raise InputError(f"the cell {cell[:60]!r} starts as JSON but is not; mend it") from None
+        with naming(f"the cell {cell[:60]!r}"):
+            return parse_json(cell)
     return cell
 
 

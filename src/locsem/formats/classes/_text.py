@@ -37,21 +37,24 @@ def sheet_from_text(text: str) -> Sheet:
         titles = [line for line in bare[:3] if ":" not in line[1] and _TITLE_WORD.search(line[1])]
         rows = _matched([line for line in bare if line not in titles], _CVAT_LINE, "is not name:r,g,b::")
         return make_sheet(["name", "colour"], rows, titles)
-    if table := _under_header(lines, written) or _in_columns(lines) or _under_first_line(lines):
+    if table := _under_header(lines, written) or _in_columns(lines):
         return make_sheet(table.header, list(table.rows()), table.titles)
+    if _most("\t" in line for _, line in typed[:SAMPLE]):
+        raise InputError("has columns, but no ids and no known headings; head them, as in `id,name,concept`")
     return _numbered(typed) or _names(typed, written)
 
 
 def _under_header(lines: list[Line], written: list[str]) -> Table | None:
-    """The header is the early line with the most known headings, if it has two."""
-    best, table = (1, True), None
+    """The header is the early line with the most known headings, if it has two or is the first line."""
+    best, table = (0, False), None
     for position, (number, line) in enumerate(lines[:SAMPLE]):
         for separator in "\t;,|":
             whole = written[number - 1]  # "# of pixels" may head a column
             cells = cells_of(whole if f"{separator}#" in whole else line, separator)
             roles = set(map(role_of, cells)) - {None}
             known = len(roles), not roles.isdisjoint({"id", "concept"})
-            if known <= best or any(kind_of(cell) in ("whole", "sense") for cell in cells):
+            is_enough = len(roles) > 1 or (not position and len(cells) > 1 and any(map(_heads_names, cells)))
+            if not is_enough or known <= best or any(kind_of(cell) in ("whole", "sense") for cell in cells):
                 continue
             # A title or a list of synonyms may hold headings too, but no columns follow it.
             if _most(separator in text for _, text in lines[position + 1 : position + SAMPLE]):
@@ -88,20 +91,6 @@ def _in_columns(lines: list[Line]) -> Table | None:
                     "is headed name, label or concept; head the columns, as in `id,name,concept`"
                 )
         return Table(header, lines[first:], separator, lines[: first - bool(header)])
-    return None
-
-
-def _under_first_line(lines: list[Line]) -> Table | None:
-    """Columns of text alone need a heading that says which holds the names."""
-    for separator in "\t;,":
-        header = cells_of(lines[0][1], separator)
-        below = (separator in line for _, line in lines[1:SAMPLE])
-        if len(header) > 1 and any(map(_heads_names, header)) and _most(below):
-            return Table(header, lines[1:], separator, [])
-    if _most("\t" in line.strip() for _, line in lines[:SAMPLE]):
-        raise InputError(
-            "has several columns, but no ids and no known headings; head them, as in `id,name,concept`"
-        )
     return None
 
 

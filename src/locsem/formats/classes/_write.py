@@ -15,6 +15,10 @@ _SYNTAX = re.compile(r'^[\[{]|[;"]|(?<![^\s,])#')
 
 
 def write_classes(path: StrPath, classes: Classes) -> None:
+    write_text(path, table_text(classes))
+
+
+def table_text(classes: Classes) -> str:
     rows = rows_of(classes)
     entries = [row.entry for row in rows.values()]
     columns: dict[str, list[Any]] = {"id": list(rows)}
@@ -31,7 +35,7 @@ def write_classes(path: StrPath, classes: Classes) -> None:
     csv.writer(text, delimiter="\t", lineterminator="\n").writerows(
         [list(columns), *zip(*columns.values(), strict=True)]
     )
-    write_text(path, text.getvalue())
+    return text.getvalue()
 
 
 def labels_cell(entry: Entry) -> str:

@@ -1,5 +1,3 @@
 """Files of the keywords of photos."""
 
 from locsem.formats.keywords._read import Keywords, keywords_from_mapping, read_keywords
-
-__all__ = ["Keywords", "keywords_from_mapping", "read_keywords"]

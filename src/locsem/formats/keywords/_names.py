@@ -22,8 +22,7 @@ class PhotoNames:
         self.photos = dict.fromkeys(photos)
         self._by_ending: dict[tuple[Hashable, ...], list[str]] = {}
         self._by_path: dict[tuple[Hashable, ...], list[str]] = {}
-        self._folders: dict[str, tuple[Hashable, ...]] = {}
-        self._numbers: dict[str, str] = {}
+        self._longest: dict[str, tuple[tuple[Hashable, ...], str]] = {}
         for photo in self.photos:
             parts = _parts(photo)
             self._by_path.setdefault(parts, []).append(photo)
@@ -43,22 +42,20 @@ class PhotoNames:
         found = self.candidates(written)
         if len(found) > 1:
             raise InputError(f"{written!r} could be any of {some(found, 3)}; write it as one of those")
-        if found and (folders := _parts(written)[:-1]):
-            # train/1.jpg and test/1.jpg must not pool their words on the one 1.jpg that is here.
-            earlier = self._folders.setdefault(found[0], folders)
-            if earlier[-len(folders) :] != folders[-len(earlier) :]:
-                raise InputError(
-                    f"{written!r} and a name in {'/'.join(map(str, earlier))} could both be the photo "
-                    f"{found[0]!r}; give the folder above the photos, or keep only their rows"
-                )
-        if found and (number := re.split(r"[/\\]", _stem(written))[-1]).isdecimal():
-            # 1.jpg and 01.jpg are two photos, even where only one of them is here.
-            other = self._numbers.setdefault(found[0], number)
-            if other != number:
-                raise InputError(
-                    f"{number!r} and {other!r} could both be the photo {found[0]!r}; keep only its rows"
-                )
-        return found[0] if found else None
+        if not found:
+            return None
+        # train/1.jpg, test/1.jpg and 01.jpg are three photos, even where only one of them is here.
+        last = re.split(r"[/\\]", _stem(written))[-1]
+        parts = (last if last.isdecimal() else "", *_parts(written)[-2::-1])
+        earlier, other = self._longest.get(found[0], ((), ""))
+        if parts[: len(earlier)] != earlier[: len(parts)]:
+            raise InputError(
+                f"{written!r} and {other!r} could both be the photo {found[0]!r}; "
+                "keep only its rows, or give the folder above the photos"
+            )
+        if len(parts) > len(earlier):
+            self._longest[found[0]] = parts, written
+        return found[0]
 
 
 def _stem(written: str) -> str:

@@ -45,19 +45,15 @@ def refuse_misread(words: dict[str, list[str]], names: PhotoNames) -> None:
     for word, photo in found_in.items():
         # cow.jpg may well have the keyword "cow", and 2019.jpg the keyword "2019".
         coded = any(map(str.isdecimal, word)) and not word.isdecimal()
-        if EXTENSION.search(word) or (coded and names.candidates(word.replace(" ", "_"))):
+        is_file = EXTENSION.search(word) or (coded and names.candidates(word.replace(" ", "_")))
+        if is_file or _NO_KEYWORD.search(word):
+            what = "is a file's name" if is_file else "holds a link, a weight or a comment"
             raise InputError(
-                f"the keyword {word!r:.60} ({photo}) is a file's name; give each photo its own row, "
-                'and head the column to read "keywords"'
-            )
-        if _NO_KEYWORD.search(word):
-            raise InputError(
-                f"the keyword {word!r:.60} ({photo}) holds a link, a weight or a comment; keep only the word"
+                f"the keyword {word!r:.60} ({photo}) {what}; give each photo its own row with only its "
+                'words, or head the column to read "keywords"'
             )
     if all(map(_NUMBERS.fullmatch, found_in)):
-        raise InputError(
-            f"all the keywords are numbers, such as {min(found_in)!r:.60}; write words in place of ids"
-        )
+        raise InputError(f"all the keywords are numbers, such as {min(found_in)!r:.60}; write words, not ids")
     _refuse_run_together(words)
 
 
