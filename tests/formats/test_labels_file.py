@@ -102,6 +102,7 @@ def test_commas_within_a_label_are_synonyms(tmp_path):
         ("1 - 3: sky\n", "line 1: .* one id a line"),
         ("1: sky\n1: sea\n", "line 2: the id 1 has other labels on line 1"),
         ('1,"sky\n', "a quote .* is not closed"),
+        ('1,"sky" "sea"\n', "after its closing quote"),
         ("0,3,sky\n", "line 1: '0,3,sky' has a number where a label should be"),
         ("3\tsky\t1200\n", "has a number"),
         ("0 0 1\n1 1 1\n", "has a number"),

@@ -21,10 +21,11 @@ COMMENT = re.compile(r"(?<![^\s|:=])#")
 _ID = r"(?P<id>[-+]?[0-9]{1,20})(?:\.0*)?"
 _SAVED_ENTRY = re.compile(r"(([0-9]{1,20}): ?)([^#\xa0]*)")
 _ID_CELL = re.compile(rf'(?P<margin>[\s,;]*+)"?{_ID}"?(?:\s*(?=[,;])|(?=\t(?!\s*[:=|])))(?P<separator>.)')
-_TYPED_ID = re.compile(rf'[\s,;]*+"?{_ID}"?(?P<mark>\s*[:=|]|\)|\s+-(?!\S)|(?!\S))\s*')
+_TYPED_ID = re.compile(rf'[\s,;]*+"?{_ID}"?(?P<mark>\s*:|(\s*[=|]|\)|(?!\S))(\s*-(?!\S))?)\s*')
 _TYPED_ENTRY = re.compile(rf"{_ID}(\s*[:=)]| +[-\w])")
 _MISTYPED_ENTRY = re.compile(r"\W*[0-9]|([OolI]|(?i:id|region|segment|seg) ?[0-9]+)\s*[:=,;\t]")
 _SEVERAL_IDS = re.compile(r"[0-9]+([-,;\s]++[0-9]++)++\s*[:=]")
+_PAST_QUOTE = re.compile(r' *"(?:[^"]|"")*+"\s*\S')
 _NUMBERS = re.compile(r"[-+.0-9\s]+")
 _ID_HEADING = re.compile(r"((region|segment|seg)[ _]?)?(id|number)|region|segment")
 _LABEL_HEADING = re.compile(r"(label|word|name|class|concept|sense|synset)(?!.*id$)")
@@ -79,6 +80,7 @@ def parse_rows(path: StrPath, lines: list[str]) -> dict[int, Row]:
 def _rows(lines: list[str]) -> dict[int, Row]:
     rows: dict[int, Row] = {}
     first_lines: dict[int, int] = {}
+    row: Row | None
     title, columns = None, None
     for at, text in enumerate(lines):
         line = _spaced(text).strip().lstrip(",;").lstrip()
@@ -122,7 +124,8 @@ def _without_header(number: int, text: str) -> Row | None:
         row = _in_columns(number, text, _Columns(cell["separator"], of_id + 2, of_id, [of_id + 1]))
     elif typed := _TYPED_ID.match(body):
         rest = _spaced(body[typed.end() :])
-        labels = _labels(cells_of(rest, " ") if rest.startswith('"') and not typed["mark"] else [rest])
+        is_quoted = rest.startswith('"') and not typed["mark"]
+        labels = _labels(next(rows_of([(number, rest)], " "))[1] if is_quoted else [rest])
         row = Row(int(typed["id"]), labels, [typed[0], body[typed.end() :]], "", 0, [1], text[len(body) :])
     else:
         return None
@@ -138,6 +141,8 @@ def _in_columns(number: int, text: str, columns: _Columns) -> Row | None:
     body = separator.join(typed)
     if any(COMMENT.search(typed[at]) for at in of_labels if at < min(of_id, len(typed))):
         raise InputError(f"line {number}: has a comment before its id; put it at the end of the line")
+    if any(map(_PAST_QUOTE.match, typed)):
+        raise InputError(f"line {number}: a cell goes on after its closing quote; {_EXAMPLE}")
     _, cells = next(rows_of([(number, _spaced(body))], separator))
     if width - 1 in of_labels:
         of_labels = [*of_labels, *range(width, len(typed))]
