@@ -156,6 +156,26 @@ def test_ids_that_a_table_rightly_ignores_raise_no_alarm():
     assert (result.miou.score, result.warnings) == (1, [])
 
 
+def test_a_crop_with_many_ignored_ids_is_scored():
+    truth = np.array([[[1, 2, 3, 4, 5, 7, 8, 11, 17]]])
+    assert run(truth, np.maximum(truth, 7), "cityscapes").result().miou.score == 1
+    assert run(truth, np.full_like(truth, 7), "cityscapes").result().miou.pixel_accuracy == 1 / 4
+    truth[..., 0] = 0
+    assert run(truth, np.maximum(truth, 7), "cityscapes").result().miou.score == 1
+
+
+def test_both_sides_as_downloaded_under_a_table_from_zero():
+    truth = np.minimum(scenes("ade150", np.random.default_rng(5), 10), 149)
+    prediction = truth.copy()
+    truth[..., :2] = 0
+    with pytest.raises(InputError, match=r"calls 0 'wall'.*`classes` ade150\."):
+        run(truth, prediction, "ade150-train").result()
+    assert run(truth, prediction, "ade150").result().miou.score == 1
+    # With a void of its own, the truth's 0 is a class that the model misses.
+    truth[..., 2] = 255
+    assert run(truth, prediction, "ade150-train").result().miou.score < 1
+
+
 POOR_MODELS = [
     lambda truth, ids, rng: rng.choice(ids, truth.shape),
     lambda truth, ids, rng: rng.choice(ids, truth[..., ::2].shape).repeat(2, axis=2),

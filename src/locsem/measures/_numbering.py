@@ -14,7 +14,7 @@ from locsem.records import Dataset, Flags, Floats, Ints, Record, group_pairs, jo
 _SAMPLED_IMAGES, _SAMPLED_CELLS = 200, 20_000
 _PLAIN = math.log(1e6)  # the odds against chance at which an agreement is believed
 _FEWEST_CLASSES = 3
-_MANY_IGNORED = 5
+_MANY_IGNORED = _MANY_IMAGES = 5
 _NO_CLASS = -1
 
 _TRUTH, _PREDICTION = 0, 1
@@ -33,6 +33,7 @@ class _Sample(NamedTuple):
     by_region: _Calls
     by_id: _Calls  # over all images
     pixels: Floats  # of each truth key
+    images: int
 
 
 class _Numbering(NamedTuple):
@@ -48,7 +49,7 @@ def check_numbering(dataset: Dataset, class_map: ClassMap) -> None:
     if dataset.setup.classes is None or not dataset.vocabulary.has_one_table:
         return
     run = _Run(dataset, dataset.setup.classes, class_map)
-    if fault := run.better_agreement() or run.ignored_classes() or run.class_at_zero():
+    if fault := run.better_agreement() or run.ignored_classes() or run.class_at_zero() or run.void_at_zero():
         raise InputError(f"{fault}. If the table is right after all, pass `trust_ids=True`")
 
 
@@ -102,6 +103,11 @@ class _Run:
         is_mostly_lost = 2 * pixels[[key in lost for key in keys]].sum() > pixels.sum()
         if len(lost) + self._holds_unnamed_255() + is_mostly_lost < _MANY_IGNORED:
             return None
+        # A prediction that keeps to the table speaks for it, if it is right or the truth has no 0 or 255.
+        if lost.isdisjoint(self._sample.keys[_PREDICTION]) or not self._dataset.setup.has_own_table:
+            named = np.count_nonzero(self._now[_TRUTH] != _NO_CLASS)
+            if 2 * self._right.sum() > named or not (0 in keys or self._holds_unnamed_255()):
+                return None
         # A table of some of a benchmark's classes rightly ignores the ids of the others.
         others = [
             sibling
@@ -140,6 +146,29 @@ class _Run:
         return (
             "the ids are shifted by one: the table takes 0 for unlabelled, but the truth marks that with "
             f"255, and both it and the prediction use 0 as a class; give `classes` {names}"
+        )
+
+    def void_at_zero(self) -> str | None:
+        """The reverse: both sides count from 1, with 0 for unlabelled, where the table counts from 0."""
+        sample, held = self._sample, self._dataset.truth_keys
+        if not (
+            self._dataset.setup.has_own_table
+            and 0 in self._classes[_TRUTH]
+            and 0 in sample.keys[_TRUTH]
+            and 0 not in sample.keys[_PREDICTION]
+            and not held & (VOID_IDS - self._table.entries.keys())
+            and self._right.sum() >= max(_FEWEST_CLASSES, len(self._right) / 4)
+        ):
+            return None
+        images = np.count_nonzero(sample.by_region.truth == sample.keys[_TRUTH].index(0))
+        if images < _MANY_IMAGES or 2 * images <= sample.images:
+            return None
+        plus_one = [s for s in siblings(self._table) if s.keys.get(1) == 0 and 0 in s.known - s.named]
+        if not (names := " or ".join(fitting(plus_one, held))):
+            return None
+        return (
+            f"the ids are shifted by one: the table calls 0 {self._table.entries[0].title!r}, but the truth "
+            f"has it in most images and no other void, and it is never predicted; give `classes` {names}"
         )
 
     def _holds_unnamed_255(self) -> bool:
@@ -230,6 +259,7 @@ def _sample(all_records: Sequence[Record]) -> _Sample:
         _Calls(region_truth[regions], calls),
         _heaviest(truth, prediction, shares),
         totals(truth, pixels, len(truth_keys)),
+        len(records),
     )
 
 
