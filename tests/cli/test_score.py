@@ -21,8 +21,10 @@ def test_summary(score):
     lines = [" ".join(line.split()) for line in outcome.stdout.splitlines()]
     assert (outcome.exit_code, outcome.stderr) == (0, "")
     assert lines[0] == "1 image, coverage 1.0000, void 0.0000"
-    assert "mIoU 0.5889 over 3 classes in truth or prediction" in lines
-    assert "accuracy 0.7500 of pixels; mean accuracy 0.7500, frequency-weighted IoU 0.5917" in lines
+    assert (
+        "mIoU 0.5889 over 3 classes in truth or prediction; pixel accuracy 0.7500, mean accuracy 0.7500, "
+        "frequency-weighted 0.5917"
+    ) in " ".join(lines)
     assert not any(line.startswith("PQ") for line in lines)
     assert any(line.startswith("2 grass 2 0.6667 1.0000") for line in lines)
     assert "Truth, sense assumed: grass = grass.n.01, tiger = tiger.n.01" in lines

@@ -7,7 +7,7 @@ from scipy.io import savemat
 from scipy.sparse import csc_matrix
 
 from locsem import InputError
-from locsem.formats.maps._read import MAP_SUFFIXES, VOC_COLOURS, read_map, resize_nearest, write_map
+from locsem.formats.maps import MAP_SUFFIXES, VOC_COLOURS, read_map, resize_nearest, write_map
 
 IDS = np.array([[0, 1, 1, 7], [3, 3, 15, 2], [3, 0, 0, 2]], np.uint8)
 VOC = np.array(list(VOC_COLOURS), np.uint8)

@@ -44,7 +44,7 @@ def test_msrcs_matlab_files_under_the_preset_and_the_papers_options(run, data):
         "msrc/original_masks predictions/msrc_test_in_coco_classes --classes msrc --missing skip --paper"
     )
     found = printed(run(command, "--predicted-classes", "predictions/coco_words.tsv"))
-    assert found["frequency"] == pytest.approx(expected["frequency"], abs=1e-9, rel=0)
+    assert found["frequency"] == pytest.approx(expected["frequency"] | {"reason": None}, abs=1e-9, rel=0)
 
 
 @pytest.mark.parametrize("table", ["voc", "pascal_voc/class_id_to_name.json --colours voc"])

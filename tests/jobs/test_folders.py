@@ -1,12 +1,15 @@
 """From folders as users leave them to the right counts."""
 
+import json
+
 import numpy as np
 import pytest
 from map_files import MIOU, PREDICTION, TABLE, TRUTH, write
+from PIL import Image
 
 from locsem import InputError
-from locsem.formats.maps._read import VOC_COLOURS
-from locsem.jobs import Files, make_plan, score_folders
+from locsem.formats.maps import VOC_COLOURS
+from locsem.jobs import Files, Found, make_plan, score_folders, sources
 from locsem.records._settings import Settings
 
 OTHER_TABLE = "id\tname\n11\tsky\n12\tgrass\n13\ttiger\n"
@@ -254,3 +257,62 @@ def test_threads_change_nothing():
     random = np.random.default_rng(0)
     write({f"{side}/{n}.png": random.integers(1, 4, (9, 7), np.uint8) for side in "xy" for n in range(40)})
     assert score("x", "y", jobs=1).to_dict() == score("x", "y", jobs=3).to_dict()
+
+
+def test_tables_written_among_the_maps_are_no_maps():
+    write({"out/a.png": PREDICTION})
+    score().write_csv("truth")
+    assert score().miou.score == pytest.approx(MIOU)
+
+
+@pytest.mark.parametrize("table", ["background\npolyp\n", "name,colour\nbackground,#000000\npolyp,#ffffff\n"])
+def test_black_and_white_palettes_in_either_order(scratch, table):
+    mask = np.array([[0, 0, 0, 1]], np.uint8)
+    write({"two.csv": table, "masks/a.png": mask * 255, "masks/b.png": mask * 255})
+    (scratch / "out").mkdir()
+    for name, indices, greys in (("a", mask, (0, 255)), ("b", 1 - mask, (255, 0))):
+        image = Image.fromarray(indices)
+        image.putpalette([grey for grey in greys for _ in "rgb"])
+        image.save(f"out/{name}.png")
+    assert score("masks", "out", "two.csv").miou.score == score("out", "masks", "two.csv").miou.score == 1
+
+
+def _polyp(key):
+    mask = {"size": [1, 4], "counts": [3, 1]}
+    return {
+        "images": [{"id": 1, "file_name": "a.jpg", "height": 1, "width": 4}],
+        "categories": [{"id": key, "name": "polyp"}],
+        "annotations": [{"id": 1, "image_id": 1, "category_id": key, "segmentation": mask}],
+    }
+
+
+def test_masks_against_one_category_of_id_zero():
+    write({"coco.json": json.dumps(_polyp(0)), "out/a.png": np.array([[0, 0, 0, 255]], np.uint8)})
+    with pytest.raises(InputError, match=r"has the id 0.*`predicted_classes`"):
+        score("coco.json", "out", None)
+    assert score("coco.json", "out", None, predicted_classes=["background", "polyp"]).miou.score == 1
+
+
+@pytest.mark.parametrize(("uncovered", "coverage"), [("background", 1), ("void", 0)])
+def test_results_that_mention_no_image(uncovered, coverage):
+    write({"coco.json": json.dumps(_polyp(1)), "out.json": "[]"})
+    assert score("coco.json", "out.json", None, uncovered=uncovered).coverage == coverage
+
+
+def test_a_new_layout_without_a_size_serves_as_either_side(monkeypatch):
+    class Sky(sources.Item):
+        has_size = False
+
+        def read(self, shape=None):
+            return np.ones(shape, int)
+
+    class Skies(sources.Source):
+        found = (Found("a", (), "skies"),)
+        accepts = staticmethod("skies".__eq__)
+
+        def item(self, found):
+            return Sky()
+
+    monkeypatch.setattr(sources, "_LAYOUTS", (Skies, sources.MapFiles))
+    write({"out/a.png": np.array([[1, 1, 2, 2]], np.uint8)})
+    assert score("skies", "out").miou.score == score("out", "skies").miou.score == 0.25

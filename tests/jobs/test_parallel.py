@@ -232,7 +232,7 @@ def test_ctrl_c_stops_within_a_second_and_keeps_the_work(
             time.sleep(0.25)
 
     def slow_read(worker, pair):
-        reach(pair.truth.path)
+        reach(pair.truth.files[0])
         return read(worker, pair)
 
     def slow_count(paths, max_pixels):

@@ -240,7 +240,9 @@ def test_fail_under_takes_every_figure_and_fails_those_that_do_not_exist(cli, ru
     evaluated(PAIRS).save(run)
     outcome = cli("score", run, *(f"--fail-under={name}=0" for name in FIGURES))
     assert outcome.exit_code == 1
-    assert set(re.findall(r"Failed: (\S+) does not exist", outcome.stderr)) == {
+    absent = set(re.findall(r"Failed: (\S+) does not exist", outcome.stderr))
+    assert not absent & {"miou", "frequency", "range", "coverage"}
+    assert absent >= {
         "miou.seen",
         "miou.unseen",
         "miou.harmonic",
@@ -256,3 +258,19 @@ def test_a_floor_that_is_unclear_stops_the_job_at_its_start(cli, floor):
     outcome = cli("score", "absent", "absent", "--fail-under", floor)
     assert outcome.exit_code == 2
     assert outcome.stderr.startswith("Error: --fail-under ")
+
+
+def test_a_list_does_not_cut_down_a_finished_run(cli, job, run, tmp_path):
+    (tmp_path / "one.txt").write_text("0001\n")
+    assert cli("score", *job, "--save", run).exit_code == 0
+    outcome = cli("score", *job, "--save", run, "--resume", "--images", tmp_path / "one.txt")
+    assert "give each list a --save file of its own" in outcome.stderr
+    assert len(Evaluator.load(run)) == len(PAIRS)
+
+
+def test_merging_lists_scored_on_two_folders_names_both(cli, job, run, tmp_path):
+    folders = job[1], shutil.copytree(job[1], tmp_path / "other")
+    for key, folder in zip(("0001", "0002"), folders, strict=True):
+        score_folders(job[0], folder, job[3], images=[key], save=tmp_path / key)
+    outcome = cli("merge", tmp_path / "0001", tmp_path / "0002", "--out", run)
+    assert "several folders of predictions" in outcome.stderr

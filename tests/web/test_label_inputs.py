@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 from web.studio import SCENE, add_map, add_photo, label_photo
 
-from locsem.formats.maps._read import VOC_COLOURS, read_map
+from locsem.formats.maps import VOC_COLOURS, read_map
 
 
 def test_msrc_labelled_by_its_own_classes_scores_as_its_class_table_does(label, cli, data):

@@ -11,7 +11,7 @@ from PIL import Image, PngImagePlugin
 from web.studio import SCENE, add_map, add_photo, contents, label_photo, photo_url
 
 from locsem.formats.labels._read import read_labels
-from locsem.formats.maps._read import VOC_COLOURS, read_map
+from locsem.formats.maps import VOC_COLOURS, read_map
 
 WORDS = ["sky", "grass", "cow", "dog"]
 JOINED = np.where(SCENE == 2, 3, SCENE)

@@ -13,7 +13,7 @@ _Command = TypeVar("_Command", bound=Callable[..., Any])
 _Decorator = Callable[[Any], Any]
 
 
-def _together(*flags: _Decorator) -> Callable[[_Command], _Command]:
+def together(*flags: _Decorator) -> Callable[[_Command], _Command]:
     def decorate(command: _Command) -> _Command:
         for flag in reversed(flags):
             command = flag(command)
@@ -28,7 +28,7 @@ def _choice(name: str, text: str) -> _Decorator:
     return click.option(f"--{name.replace('_', '-')}", type=kind, help=f"{text}  [default: {choices[0]}]")
 
 
-truth_flags = _together(
+truth_flags = together(
     click.option("--classes", metavar="TABLE", help="The truth's classes: a preset or a file."),
     click.option(
         "--ignore", metavar="ID", type=int, multiple=True, help="A truth id to leave out. May be repeated."
@@ -55,7 +55,7 @@ truth_flags = _together(
     click.option("--jobs", "-j", metavar="N", type=int, help="Threads.  [default: the cores available]"),
 )
 
-prediction_flags = _together(
+prediction_flags = together(
     click.option(
         "--predicted-classes",
         metavar="TABLE",
@@ -79,7 +79,7 @@ prediction_flags = _together(
     ),
 )
 
-option_flags = _together(
+option_flags = together(
     click.option(
         "--paper", is_flag=True, help="Use the options of Barnard et al. Other flags override them."
     ),

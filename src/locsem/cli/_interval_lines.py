@@ -8,12 +8,12 @@ import click
 
 from locsem._errors import InputError, some
 from locsem.analysis import BootstrapOptions, Comparison, Difference, Intervals, Result, with_intervals
-from locsem.cli._flags import _together
+from locsem.cli._flags import together
 from locsem.cli._summary import shown
 from locsem.cli._terminal import print_table, printable
 from locsem.measures import Row
 
-draw_flags = _together(
+draw_flags = together(
     click.option("--draws", metavar="N", type=int, help="Bootstrap draws.  [default: 1000]"),
     click.option("--level", metavar="SHARE", type=float, help="The intervals' level.  [default: 0.95]"),
     click.option("--seed", metavar="N", type=int, help="Seeds the draws.  [default: 0]"),

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 
 import click
 
-from locsem.cli._flags import _together
+from locsem.cli._flags import together
 from locsem.cli._terminal import printable
 
-work_flags = _together(
+work_flags = together(
     click.option(
         "--cache",
         metavar="FOLDER",

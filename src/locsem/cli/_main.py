@@ -1,5 +1,6 @@
 """Finds the commands, and gives each way of ending its exit status. 1 is kept for a failed check."""
 
+import errno
 import importlib
 import io
 import os
@@ -46,8 +47,8 @@ def _exit_statuses() -> Iterator[None]:
                 os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
         raise SystemExit(_PIPE_CLOSED) from None
     except Exception as error:
-        if isinstance(error, OSError) and error.filename is not None:
-            raise _BadInput(printable(f"{error.filename}: {error.strerror}")) from error
+        if isinstance(error, OSError) and (error.filename is not None or error.errno == errno.ENOSPC):
+            raise _BadInput(printable(f"{error.filename or 'the output'}: {error.strerror}")) from error
         traceback.print_exc()
         raise SystemExit(_CRASHED) from error
 

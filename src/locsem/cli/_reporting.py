@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from locsem._errors import InputError
-from locsem.cli._flags import _together
-from locsem.cli._terminal import printable
+from locsem.cli._flags import together
+from locsem.cli._terminal import print_notes
 
 if TYPE_CHECKING:
     from locsem.web.report import Report
 
-report_flags = _together(
+report_flags = together(
     click.option(
         "--report", metavar="FILE.html", help="Write a page that shows the result, and works offline."
     ),
@@ -46,5 +46,4 @@ def short_names(*paths: str) -> list[str]:
 
 def announce(report: "Report", left_out: Iterable[str]) -> None:
     """On standard error, since standard output may hold JSON."""
-    for line in (f"Wrote {report.path}", *left_out):
-        click.echo(printable(line), err=True)
+    print_notes([f"Wrote {report.path}", *left_out])

@@ -15,6 +15,15 @@ def print_json(value: object) -> None:
     click.echo(json.dumps(value, indent=2, allow_nan=False))
 
 
+def print_notes(notes: Iterable[str], *, err: bool = True) -> None:
+    for note in notes:
+        click.echo(printable(with_flags(note)), err=err)
+
+
+def print_warnings(warnings: Iterable[str]) -> None:
+    print_notes(f"Warning: {warning}" for warning in warnings)
+
+
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], *, left: int = 1) -> None:
     """Aligned columns: the first `left` hold text, and the others numbers. Nothing is cut or wrapped."""
     lines = [[printable(cell) for cell in row] for row in (header, *rows)]

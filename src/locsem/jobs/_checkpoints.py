@@ -36,20 +36,23 @@ class Checkpoints:
         self._taken_over: str | None = None
         self._due = time.monotonic() + seconds
 
-    def check_shard(self, shard: Sequence[int], image_ids: Sequence[str]) -> None:
+    def check_part(self, image_ids: Sequence[str], shard: list[int] | None, unlisted: set[str]) -> None:
         """Resuming drops the images that are not the job's, which must not cut down a finished run."""
-        if not _has_content(self._path):
+        if not (shard or unlisted) or not _has_content(self._path):
             return
         records = read_run(self._path)[1]
-        shards = shards_of(records.values())
-        is_larger = len(records) > len(image_ids)
-        if any(other != list(shard) for other in shards) and (
-            is_larger or (any(shards) and records.keys() - set(image_ids))
-        ):
-            raise InputError(
-                f"{self._path}: is a finished run of {len(records)} images, which this shard "
-                f"would replace with its {len(image_ids)}; give each shard a `save` file of its own"
-            )
+        shards, is_larger = shards_of(records.values()), len(records) > len(image_ids)
+        is_other_shard = shard and any(other != shard for other in shards)
+        if is_other_shard and (is_larger or (any(shards) and records.keys() - set(image_ids))):
+            part = "shard"
+        elif is_larger and not unlisted.isdisjoint(records):
+            part = "list"
+        else:
+            return
+        raise InputError(
+            f"{self._path}: is a finished run of {len(records)} images, which this {part} "
+            f"would replace with its {len(image_ids)}; give each {part} a `save` file of its own"
+        )
 
     def earlier(self, setup: Setup, is_current: Callable[[ImageId, Record], bool]) -> dict[ImageId, Record]:
         """The records that need not be made again."""

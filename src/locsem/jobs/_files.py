@@ -88,6 +88,12 @@ def make_plan(truth_path: StrPath, predicted_path: StrPath | None, files: Files,
     if theirs is not None or predictions.categories not in (None, truth.categories):
         predicted = source_table(predictions, theirs, own.ignore, wordnet)
     elif classes is not None:
+        is_lone_zero = truth.categories and classes.labels.keys() - {truth.background_id} == {0}
+        if is_lone_zero and not (predictions.image_ids or all(found.labels for found in predictions.found)):
+            raise InputError(
+                f"{reading.path}: its one category has the id 0, which masks use for the background; give "
+                f"`predicted_classes` a table of the ids in {path}, such as 0 for background and 1 for it"
+            )
         key = None if predictions.background_id in as_ids(files.ignore) else predictions.background_id
         changed = with_ignored(with_background(classes, key, path), own.ignore)
         predicted = None if changed is classes else changed

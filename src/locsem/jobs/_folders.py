@@ -7,6 +7,7 @@ from contextlib import closing, suppress
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
+from locsem._arguments import require
 from locsem._errors import InputError
 from locsem._files import StrPath, check_path
 from locsem._threads import map_in_threads, thread_count
@@ -38,10 +39,9 @@ class Running(NamedTuple):
         """`inputs` are the paths that the job reads."""
         check_flag("resume", self.resume)
         thread_count(self.jobs)
-        if not isinstance(self.checkpoint_every, Real) or not self.checkpoint_every >= 0:
-            raise InputError(f"checkpoint_every is {self.checkpoint_every!r:.80}; give a number of seconds")
-        if self.progress is not None and not callable(self.progress):
-            raise InputError(f"progress is {self.progress!r:.80}; give a function of (done, total)")
+        every, progress = self.checkpoint_every, self.progress
+        require("checkpoint_every", every, isinstance(every, Real) and every >= 0, "a number of seconds")
+        require("progress", progress, progress is None or callable(progress), "a function of (done, total)")
         if self.save is not None:
             check_path("save", self.save)
             check_run_output(self.save, inputs)
@@ -52,14 +52,30 @@ class Running(NamedTuple):
 def score_folders(
     truth: StrPath, predictions: StrPath, classes: Any = None, predicted_classes: Any = None, **options: Any
 ) -> Evaluator:
-    """What `locsem score` does. Each side is a folder of maps, one map or an annotation file.
+    """Score files, as `locsem score` does. Its notes go to the logger "locsem" as warnings.
 
-    Besides those of `Evaluator`, the options are the command's flags: images (a file or a list of names),
-    ignore, predicted_ignore, id_column, predicted_id_column, missing, resize, colours, variable,
-    predicted_variable, max_pixels, uncovered, masks, predicted_masks, jobs, scheduler (an address or a Dask
-    client), shard (such as `(1, 4)`), save, resume and checkpoint_every. `progress(done, total)` is called as
-    images are done. The command's notes, such as which files were left out, go to the logger "locsem" as
-    warnings.
+    Parameters
+    ----------
+    truth, predictions : path
+        Each a folder of maps, one map or an annotation file.
+    classes, predicted_classes : optional
+        As for `Evaluator`. The predictions' default is a classes.tsv in their folder, else the truth's.
+    **options
+        Those of `Evaluator`, and the command's flags for reading and running, such as `missing`, `resize`,
+        `jobs`, `save` and `resume`. `images` may be a list of names, `shard` is a pair such as `(1, 4)`,
+        and `scheduler` may be a Dask client. `progress(done, total)` is called as images are done.
+
+    Returns
+    -------
+    Evaluator
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> np.save("truth.npy", [[0, 0, 1, 1]])
+    >>> np.save("prediction.npy", [[0, 1, 1, 1]])
+    >>> locsem.jobs.score_folders("truth.npy", "prediction.npy", ["sky", "lion"]).result().frequency.score
+    0.75
     """
     check_path("truth", truth)
     check_path("predictions", predictions)
@@ -87,8 +103,8 @@ def run_plan(plan: Plan, running: Running) -> Evaluator:
     checkpoints = None
     if running.save is not None:
         checkpoints = Checkpoints(running.save, running.checkpoint_every, plan.job_digest(shard))
-        if running.resume and shard:
-            checkpoints.check_shard(shard, left)
+        if running.resume:
+            checkpoints.check_part(left, shard, plan.unlisted)
     digest = plan.predictions_digest(running.jobs) if shard and shard[1] > 1 else None
     worker = Worker(plan, plan.origin(shard=shard, predictions_digest=digest))
     evaluator = Evaluator.from_records(plan.setup, {})
@@ -144,9 +160,6 @@ def _score(
 def _shard(image_ids: list[str], shard: tuple[int, int] | None) -> list[str]:
     if shard is None:
         return image_ids
-    is_pair = (
-        isinstance(shard, tuple | list) and len(shard) == 2 and all(isinstance(n, Integral) for n in shard)
-    )
-    if not is_pair or not 1 <= shard[0] <= shard[1]:
-        raise InputError(f"shard is {shard!r}; give K of N, with K from 1 to N")
+    is_pair = isinstance(shard, tuple | list) and [isinstance(n, Integral) for n in shard] == [True, True]
+    require("shard", shard, is_pair and 1 <= shard[0] <= shard[1], "K of N, with K from 1 to N")
     return image_ids[shard[0] - 1 :: shard[1]]

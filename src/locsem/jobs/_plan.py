@@ -47,6 +47,7 @@ class Plan:
         self.notes = list(dict.fromkeys(notes))
         self._list = None if images is None else read_list(images)
         self._skipped: list[str] = []
+        self.unlisted: set[str] = set()  # the truth's images that the list leaves out
         self.found = self._paired()  # the truth and the prediction, by image id
 
     def __len__(self) -> int:
@@ -119,6 +120,7 @@ class Plan:
             self._note("Predictions with no truth, left out", extra)
         ids = image_ids(truth)
         self._skipped = [ids[i] for i in skipped]
+        self.unlisted = {key for i, key in enumerate(ids) if i not in wanted}
         return dict(sorted((ids[i], (truth[i], partners.get(i))) for i in wanted - skipped))
 
     def _partners(self, truth: list[Found], predictions: list[Found], source: Source) -> dict[int, int]:

@@ -7,7 +7,7 @@ from locsem._errors import InputError
 from locsem.cli._checks import COMPARED, exit_if_failed, parse_measure, worsening
 from locsem.cli._interval_lines import draw_flags, interval_warnings, print_comparison, take_draw_options
 from locsem.cli._reporting import announce, report_flags, short_names, take_report
-from locsem.cli._terminal import print_json, printable
+from locsem.cli._terminal import print_json, print_warnings, printable
 from locsem.evaluator import compare
 from locsem.records import Record, missing_images, read_run
 
@@ -55,8 +55,7 @@ def command(a: str, b: str, top: int, as_json: bool, fail_if_worse: tuple[str, .
     else:
         click.echo(f"A: {printable(a)}\nB: {printable(b)}")
         print_comparison(comparison, top)
-    for warning in (*comparison.warnings, *interval_warnings(comparison.a, comparison)):
-        click.echo(f"Warning: {printable(warning)}", err=True)
+    print_warnings([*comparison.warnings, *interval_warnings(comparison.a, comparison)])
     if report:
         announce(report, left_out)
     unfinished = _unfinished(comparison.a.dataset.records, comparison.b.dataset.records) if measures else []

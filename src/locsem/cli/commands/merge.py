@@ -1,9 +1,9 @@
 import click
 
-from locsem._errors import InputError
-from locsem.cli._terminal import printable
+from locsem._errors import InputError, some
+from locsem.cli._terminal import print_warnings, printable
 from locsem.evaluator import Evaluator
-from locsem.records import check_run_output, missing_images
+from locsem.records import check_run_output, folder_names, missing_images, shards_of
 
 
 @click.command()
@@ -21,5 +21,10 @@ def command(runs: tuple[str, ...], out: str) -> None:
             raise InputError(f"{path}: {error}") from None
     merged.save(out)
     click.echo(printable(f"Wrote {len(merged)} image{'s' * (len(merged) != 1)} to {out}"))
-    for warning in missing_images(list(merged._records.values())):
-        click.echo(f"Warning: {warning}", err=True)
+    records = list(merged.records().values())
+    print_warnings(missing_images(records))
+    of_jobs = {record.origin: record for record in records if record.origin}.values()
+    # Jobs without shards take no checksum, as the folds of a cross-validation differ by design.
+    folders = sorted({folder_names([one])[1] for one in of_jobs if shards_of([one]) == [None]})
+    if len(folders) > 1:
+        print_warnings([f"the runs are of several folders of predictions: {some(folders)}"])

@@ -13,7 +13,7 @@ from locsem.cli._interval_lines import draw_flags, interval_options, interval_wa
 from locsem.cli._reporting import announce, report_flags, take_report
 from locsem.cli._runs import TABLE_FLAGS, open_run
 from locsem.cli._summary import print_classes, print_summary
-from locsem.cli._terminal import print_json, printable, progress_bar
+from locsem.cli._terminal import print_json, print_notes, print_warnings, progress_bar
 from locsem.evaluator import Evaluator
 from locsem.jobs import Files, Running, make_plan, run_plan
 from locsem.records import Settings, check_run_output, missing_images
@@ -74,20 +74,20 @@ def command(
     try:
         result = evaluator.result()
     except InputError as error:
-        _print_notes(notes, as_json)
+        print_notes(notes, err=as_json)
         if not flags["save"]:
             raise
         # One shard of many may have no images, or only void, and has still done its part.
         if not flags["shard"] or as_json or csv_folder or report or floors:
             raise InputError(f"{error} (the run is saved in {flags['save']})") from None
-        click.echo(printable(f"Warning: the shard is saved, but has no scores of its own: {error}"), err=True)
+        print_warnings([f"the shard is saved, but has no scores of its own: {error}"])
         return
     intervals = result.intervals(**drawing) if drawing else None
     # Files come first, since whatever reads the output may stop reading.
     if csv_folder:
         result.write_csv(csv_folder)
     left_out = report.write_result(result, intervals, notes) if report else []
-    _print_notes(notes, as_json)
+    print_notes(notes, err=as_json)
     if as_json:
         print_json(result.to_dict() | ({"intervals": intervals.to_dict()} if intervals else {}))
     else:
@@ -97,8 +97,7 @@ def command(
         if per_class:
             click.echo()
             print_classes(result)
-    for warning in (*result.warnings, *(interval_warnings(result, intervals) if intervals else ())):
-        click.echo(f"Warning: {printable(warning)}", err=True)
+    print_warnings([*result.warnings, *(interval_warnings(result, intervals) if intervals else ())])
     if report:
         announce(report, left_out)
     unfinished = missing_images(result.dataset.records) if floors and not flags["shard"] else ()
@@ -112,11 +111,6 @@ def _check_apart(save: str | None, report: str | None, csv_folder: str | None) -
         if os.path.realpath(path) in written and not is_stream(path):
             raise InputError(f"{path}: would be written twice; give --save, --report and --csv a name each")
         written.add(os.path.realpath(path))
-
-
-def _print_notes(notes: list[str], as_json: bool) -> None:
-    for note in notes:
-        click.echo(printable(note), err=as_json)
 
 
 def _from_files(

@@ -4,7 +4,7 @@ import click
 
 from locsem.analysis import truth_statistics
 from locsem.cli._flags import truth_flags
-from locsem.cli._terminal import print_json, print_table, printable, progress_bar
+from locsem.cli._terminal import print_json, print_notes, print_table, progress_bar
 from locsem.jobs import Files, Running, make_plan, run_plan
 from locsem.records import Dataset, Settings
 
@@ -27,10 +27,9 @@ def command(truth: str, jobs: int | None, top: int, as_json: bool, **flags: Any)
     plan = make_plan(truth, None, Files(**flags), Settings())
     with progress_bar("Reading") as progress:
         evaluator = run_plan(plan, Running(jobs, progress=progress))
-    dataset = Dataset(plan.setup, evaluator._records)
+    dataset = Dataset(plan.setup, evaluator.records())
     found = truth_statistics(dataset)
-    for note in (*plan.notes, *dataset.notes):
-        click.echo(printable(note), err=True)
+    print_notes([*plan.notes, *dataset.notes])
     if as_json:
         print_json(found)
         return

@@ -51,6 +51,15 @@ def read_palette(path: StrPath) -> bytes | None:
             return bytes(image.palette.palette if kind == "PNG" else image.getpalette())
 
 
+def is_black_and_white(path: StrPath) -> bool:
+    """Whether it has a palette of these alone. Programs that make such palettes put either first."""
+    try:
+        palette = read_palette(path) or b""
+    except InputError:
+        return False
+    return {b"\0\0\0", b"\xff\xff\xff"} >= {palette[i : i + 3] for i in range(0, len(palette), 3)} > set()
+
+
 def _opener(kind: str) -> Any:
     """Not Image.open, which applies a limit of its own that can only be changed for the whole process."""
     from PIL import BmpImagePlugin, PngImagePlugin, TiffImagePlugin

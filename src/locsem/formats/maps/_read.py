@@ -7,18 +7,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from locsem._arguments import require
 from locsem._errors import InputError
 from locsem._files import StrPath, check_path, replacing
 from locsem.formats.maps._checks import FETCH_AGAIN, MAX_PIXELS, Ids, as_ids, pixel_limit, whole_numbers
-from locsem.formats.maps._colours import VOC_COLOURS, Colours, ids_of_colours, ids_of_palette
+from locsem.formats.maps._colours import Colours, ids_of_colours, ids_of_palette
 from locsem.formats.maps._images import read_image, read_palette
 from locsem.formats.maps._matlab import read_matlab
 from locsem.formats.maps._numpy import read_npy, read_npz
 from locsem.formats.maps._png import read_png
 from locsem.formats.maps._seg import read_seg
 from locsem.formats.maps._text_matrix import read_text_matrix
-
-__all__ = ["MAP_SUFFIXES", "MAX_PIXELS", "VOC_COLOURS", "read_map", "resize_nearest", "write_map"]
 
 TEXT_SUFFIXES = (".txt", ".csv", ".tsv")
 MAP_SUFFIXES = (".png", ".tif", ".tiff", ".bmp", ".npy", ".npz", ".mat", ".seg", *TEXT_SUFFIXES)
@@ -38,8 +37,7 @@ def read_map(
     .mat and .npz files alone.
     """
     check_path("path", path)
-    if colours is not None and not isinstance(colours, Mapping):
-        raise InputError(f"colours is {colours!r:.80}; give a mapping from (red, green, blue) to ids")
+    require("colours", colours, isinstance(colours, Mapping | None), "a mapping from RGB colours to ids")
     ids = _read_ids(path, colours, max_pixels, variable)
     if palettes and colours and (palette := read_palette(path)):
         return ids_of_palette(path, ids, palette, colours)

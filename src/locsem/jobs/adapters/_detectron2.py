@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from importlib.util import find_spec
 from typing import Any
 
+from locsem._arguments import check_choice, require
 from locsem._errors import InputError
 from locsem._files import StrPath
 from locsem.evaluator import Evaluator
@@ -22,10 +23,29 @@ else:
 
 
 class Detectron2Evaluator(DatasetEvaluator):
-    """Scores a model's "sem_seg" or "panoptic_seg" output, as `task` says. See docs/training-loop.md.
+    """locsem as an evaluator of detectron2's kind. See docs/training-loop.md.
 
-    The truth and, without `classes`, its names come from the registered data set. The options are those
-    of `Evaluator`. After `evaluate`, the run is in `evaluator`, and the first rank has written it to `save`.
+    After `evaluate`, the run is in `evaluator`.
+
+    Parameters
+    ----------
+    dataset_name : str, optional
+        The registered data set, which gives the truth and, without `classes`, its names.
+    classes, predicted_classes, **options
+        Those of `Evaluator`.
+    task : {"sem_seg", "panoptic_seg"}
+        Which of the model's outputs is scored.
+    distributed : bool
+        Whether `evaluate` joins the images of all ranks.
+    save : path, optional
+        Where the first rank writes the run.
+
+    Examples
+    --------
+    >>> evaluator = locsem.jobs.Detectron2Evaluator(classes=["sky", "lion"])
+    >>> evaluator.process([{"image_id": 1, "sem_seg": [[0, 1]]}], [{"sem_seg": [[1, 1]]}])
+    >>> evaluator.evaluate()["locsem_sem_seg"]["frequency"]
+    0.5
     """
 
     __module__ = "locsem.jobs"
@@ -41,8 +61,7 @@ class Detectron2Evaluator(DatasetEvaluator):
         save: StrPath | None = None,
         **options: Any,
     ) -> None:
-        if task not in ("sem_seg", "panoptic_seg"):
-            raise InputError(f"task is {task!r}; give sem_seg or panoptic_seg")
+        check_choice("task", task, ("sem_seg", "panoptic_seg"))
         # detectron2 averages over the classes in the truth.
         setup = given_setup(classes, predicted_classes, {"miou_over": "truth"} | options)
         metadata = None
@@ -51,7 +70,7 @@ class Detectron2Evaluator(DatasetEvaluator):
             if not _HAS_DETECTRON2:
                 raise InputError(
                     f"dataset_name is {dataset_name!r:.80}, but detectron2 is not installed to look it up; "
-                    "install it, or leave the name out and give classes="
+                    "install it, or leave the name out and give `classes`"
                 )
             from detectron2.data import DatasetCatalog, MetadataCatalog
 
@@ -70,8 +89,7 @@ class Detectron2Evaluator(DatasetEvaluator):
 
     def process(self, inputs: Sequence[Fields], outputs: Sequence[Any]) -> None:
         for name, given in (("inputs", inputs), ("outputs", outputs)):
-            if not isinstance(given, list | tuple):
-                raise InputError(f"{name} is {given!r:.80}; give a list with a dictionary for each image")
+            require(name, given, isinstance(given, list | tuple), "a list with a dictionary for each image")
         if len(inputs) != len(outputs):
             raise InputError(f"there are {len(inputs)} inputs but {len(outputs)} outputs; give one for each")
         if any(not isinstance(output, dict) or self._task not in output for output in outputs):

@@ -60,7 +60,7 @@ class Panoptic:
         if self._has_own_table and any(self._stuff.get(key, one) != one for key, one in self._things.items()):
             raise InputError(
                 "this data set numbers things and stuff apart, so one table cannot name the model's ids; "
-                "leave out predicted_classes, or use a data set that is not 'separated'"
+                "leave out `predicted_classes`, or use a data set that is not 'separated'"
             )
 
     def measure(self, fields: Fields, output: Any) -> tuple[ImageId, Record]:
@@ -103,6 +103,6 @@ class Panoptic:
         if category not in known:
             raise InputError(
                 f"the prediction has the {'thing' if is_thing else 'stuff'} category {category}, which the "
-                "data set lacks; give the model's own table as predicted_classes"
+                "data set lacks; give the model's own table as `predicted_classes`"
             )
         return known[category]

@@ -10,7 +10,21 @@ from locsem.evaluator import Evaluator
 def gather(evaluator: Evaluator, group: Any = None) -> Evaluator:
     """A new evaluator with the images of all ranks. Every rank of the group must call it, and each gets it.
 
-    An image that several ranks have counts once. Without a process group, the result is a copy.
+    Parameters
+    ----------
+    evaluator : Evaluator
+        This rank's images. One that several ranks have counts once.
+    group : torch.distributed.ProcessGroup, optional
+        By default all ranks. Without a process group, the result is a copy.
+
+    Returns
+    -------
+    Evaluator
+
+    Examples
+    --------
+    >>> locsem.jobs.gather(locsem.Evaluator(["sky", "lion"]))
+    <Evaluator of 0 images>
     """
     import torch.distributed as dist
 

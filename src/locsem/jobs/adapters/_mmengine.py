@@ -31,8 +31,25 @@ class _Sample:
 class MMEngineMetric(BaseMetric):
     """In a config, `dict(type="locsem.jobs.MMEngineMetric")`. See docs/training-loop.md.
 
-    Without `classes`, the data set's own names are used. The options are those of `Evaluator`.
-    After an evaluation, the first rank has the run in `evaluator`, and has written it to `save`.
+    After an evaluation, the first rank has the run in `evaluator`.
+
+    Parameters
+    ----------
+    classes, predicted_classes, **options
+        Those of `Evaluator`. Without `classes`, the data set's own names are used.
+    ignore_index : int, optional
+        A truth id to leave out.
+    save : path, optional
+        Where the first rank writes the run.
+    collect_device, prefix, collect_dir
+        Those of mmengine's `BaseMetric`.
+
+    Examples
+    --------
+    >>> metric = locsem.jobs.MMEngineMetric(["sky", "lion"])
+    >>> metric.process({}, [{"gt_sem_seg": {"data": [[0, 1]]}, "pred_sem_seg": {"data": [[1, 1]]}}])
+    >>> metric.evaluate(1)["locsem/frequency"]
+    0.5
     """
 
     __module__ = "locsem.jobs"

@@ -89,5 +89,5 @@ def _check_channels(count: int, table: Classes | None) -> None:
     if ids and max(ids) >= count:
         raise InputError(
             f"the scores have {count} channels, for the ids 0 to {count - 1}, but the table's ids run from "
-            f"{min(ids)} to {max(ids)}; give the model's own table as predicted_classes"
+            f"{min(ids)} to {max(ids)}; give the model's own table as `predicted_classes`"
         )

@@ -12,6 +12,7 @@ from torch import Tensor
 from torchmetrics import Metric
 from torchmetrics.utilities.distributed import gather_all_tensors
 
+from locsem._arguments import require
 from locsem._errors import InputError
 from locsem.evaluator import Evaluator
 from locsem.jobs.adapters._frameworks import by_file_name, empty_evaluator, figures, given_setup, no_figures
@@ -49,7 +50,22 @@ class _Images(NamedTuple):
 
 
 class TorchMetric(Metric):
-    """Takes the arguments of `Evaluator`, and those of `torchmetrics.Metric`. See docs/training-loop.md."""
+    """locsem as a `torchmetrics.Metric`. See docs/training-loop.md.
+
+    Parameters
+    ----------
+    classes, predicted_classes, **options
+        Those of `Evaluator`. The options may also be those of `torchmetrics.Metric`.
+    ignore_index : int, optional
+        A truth id to leave out.
+
+    Examples
+    --------
+    >>> metric = locsem.jobs.TorchMetric(["sky", "lion"])
+    >>> metric.update(preds=[[[0, 1, 1, 1]]], target=[[[0, 0, 1, 1]]])
+    >>> metric.compute()["frequency"].item()
+    0.75
+    """
 
     # No state is registered with add_state. torchmetrics would copy all of it in every forward, and
     # would let two metrics in a collection share it if their first batches looked alike.
@@ -68,10 +84,8 @@ class TorchMetric(Metric):
         **options: Any,
     ) -> None:
         super().__init__(**{name: options.pop(name) for name in _METRIC_OPTIONS if name in options})
-        if classes is None and ignore_index not in (None, *VOID_IDS):
-            raise InputError(
-                f"ignore_index is {ignore_index!r}; give classes, or each Segmentation an ignore"
-            )
+        has_effect = classes is not None or ignore_index in (None, *VOID_IDS)
+        require("ignore_index", ignore_index, has_effect, "classes, or each Segmentation an ignore")
         self._blank = empty_evaluator(given_setup(classes, predicted_classes, options), None, ignore_index)
         self._own = self._no_images()
         self._of_all_ranks: _Images | None = None
@@ -200,6 +214,6 @@ def _as_batch(maps: Any, name: str) -> list[Any]:
 
 def _as_image_ids(given: Any) -> list[Any]:
     values = given.tolist() if hasattr(given, "tolist") else given
-    if isinstance(values, str | bytes) or not isinstance(values, Iterable):
-        raise InputError(f"image_ids is {given!r:.80}; give a list with an id for each image")
+    is_list = isinstance(values, Iterable) and not isinstance(values, str | bytes)
+    require("image_ids", given, is_list, "a list with an id for each image")
     return [as_image_id(value) for value in values]

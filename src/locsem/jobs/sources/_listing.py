@@ -4,11 +4,14 @@ import os
 from collections.abc import Iterator
 
 from locsem._errors import InputError
+from locsem.analysis import TABLES
 from locsem.formats.labels import LABELS_SUFFIX
 from locsem.formats.maps import MAP_SUFFIXES
 from locsem.jobs._pairing import Found, without_suffix
 
 CLASSES_FILE = "classes.tsv"
+
+_WRITTEN_TABLES = frozenset(f"{name}.csv" for name in TABLES)
 
 # Made by archivers, recycle bins and network drives. Hidden files and folders are skipped too.
 _SYSTEM_FOLDERS = frozenset(
@@ -32,9 +35,10 @@ def list_maps(
         label_files = {name.lower(): name for name in names if name.lower().endswith(LABELS_SUFFIX)}
         exact = set(names) if label_files else ()
         inside = os.path.join(folder, "")
+        tables = {CLASSES_FILE, *(_WRITTEN_TABLES if "per_class.csv" in names else ())}
         for name in names:
             lower = name.lower()
-            if not lower.endswith(MAP_SUFFIXES) or lower in label_files or lower == CLASSES_FILE:
+            if not lower.endswith(MAP_SUFFIXES) or lower in label_files or lower in tables:
                 continue
             stem, path = name.rpartition(".")[0], inside + name
             if stem.lower().endswith(skipped):

@@ -10,12 +10,12 @@ from typing import Any
 
 from locsem._errors import InputError
 from locsem.formats.labels import read_labels
-from locsem.formats.maps import TEXT_SUFFIXES, read_map
+from locsem.formats.maps import TEXT_SUFFIXES, is_black_and_white, read_map
 from locsem.jobs._pairing import Found
 from locsem.jobs._tables import colour_rows
 from locsem.jobs.sources._listing import CLASSES_FILE, list_maps, table_in_folder
 from locsem.jobs.sources._source import Item, Reading, Source
-from locsem.lexicon import Classes, WordNet
+from locsem.lexicon import Classes, WordNet, foreground_id
 from locsem.records import Segmentation
 
 _PROSE = ("readme", "license", "licence", "labels", "classes", "notes")
@@ -82,8 +82,12 @@ class MapFiles(Source):
         return None
 
     def use_colours(self, given: Any, table: Classes | None, wordnet: WordNet) -> None:
-        rows = colour_rows(given, table, wordnet)
-        self.reading = self.reading._replace(colours=rows, palettes=given is not None)
+        rows, palettes = colour_rows(given, table, wordnet), given is not None
+        key, first = foreground_id(table), self.found[0]
+        if not palettes and key is not None and not first.labels and is_black_and_white(first.path):
+            has_both = {(0, 0, 0), (255, 255, 255)} <= {row[:3] for row in rows}
+            rows, palettes = rows if has_both else (*rows, (0, 0, 0, 0), (255, 255, 255, key)), True
+        self.reading = self.reading._replace(colours=rows, palettes=palettes)
 
     def not_images(self, others: Sequence[Found]) -> list[Found]:
         """Read-me files and lists. Text files that were meant as matrices are left to fail as damaged."""
