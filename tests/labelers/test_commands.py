@@ -14,7 +14,7 @@ from locsem import InputError
 from locsem._archive import read_archive, write_archive
 from locsem.cli.commands import train as train_command
 from locsem.formats.maps._read import read_map, write_map
-from locsem.labelers import Model, _workshop, train
+from locsem.labelers import Model, _runner, train
 from locsem.labelers.methods import _per_word
 from locsem.labelers.methods import _registry as _methods
 from locsem.vision import _describe
@@ -195,7 +195,7 @@ def test_a_sense_that_does_not_exist_is_named(world):
 @pytest.mark.parametrize("method", ["dependent", "spwdd", "joint"])
 def test_an_interrupted_fit_resumes_to_the_same_model(method, world, monkeypatch):
     arguments = world / "photos/train", world / "keywords_train.tsv", method
-    whole, saves, save = train(*arguments, jobs=1), [], _workshop.Checkpoints.save
+    whole, saves, save = train(*arguments, jobs=1), [], _runner.Checkpoints.save
     stop = 7 if method == "joint" else 3
 
     def save_then_stop(self, part, arrays):
@@ -204,8 +204,8 @@ def test_an_interrupted_fit_resumes_to_the_same_model(method, world, monkeypatch
         if len(saves) == stop:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(_workshop, "CHECKPOINT_SECONDS", 0)
-    monkeypatch.setattr(_workshop.Checkpoints, "save", save_then_stop)
+    monkeypatch.setattr(_runner, "CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(_runner.Checkpoints, "save", save_then_stop)
     with pytest.raises(KeyboardInterrupt):
         train(*arguments, jobs=1)
     resumed = train(*arguments, jobs=2)
@@ -219,7 +219,7 @@ def test_a_damaged_checkpoint_is_made_again(world, tmp_path, monkeypatch):
     arguments = world / "photos/train", world / "keywords_train.tsv", "spwdd"
     cache = tmp_path / "cache"
     with monkeypatch.context() as patch:
-        patch.setattr(_workshop.Checkpoints, "clear", lambda self: None)
+        patch.setattr(_runner.Checkpoints, "clear", lambda self: None)
         whole = train(*arguments, regions="grid", options={"max_features": 1}, cache=cache)
     first, second, *_ = cache.glob("checkpoints/*/*")
     first.write_bytes(first.read_bytes()[:-30])

@@ -10,8 +10,9 @@ from web.reports import content_of
 
 from locsem import PAPER, InputError
 from locsem.jobs import score_folders
-from locsem.labelers import Dependent, _experiment, run_experiment, score_annotations, train
-from locsem.labelers._experiment_file import read_design
+from locsem.labelers import Dependent, run_experiment, score_annotations, train
+from locsem.labelers.experiment import _run
+from locsem.labelers.experiment._design import read_design
 from locsem.labelers.methods._registry import METHODS
 
 DESIGN = """
@@ -84,7 +85,7 @@ def test_the_command_prints_tables_or_strict_json(cli, design, world):
 
 
 def test_a_stopped_experiment_keeps_its_fits(design, world, monkeypatch):
-    fit = _experiment._Trial._fit
+    fit = _run._Experiment._fit
 
     def stop_at_misvm(self, labeler, *arguments):
         if hasattr(labeler, "variant"):
@@ -93,7 +94,7 @@ def test_a_stopped_experiment_keeps_its_fits(design, world, monkeypatch):
 
     whole = run_experiment(design(), data=world)
     with monkeypatch.context() as patch:
-        patch.setattr(_experiment._Trial, "_fit", stop_at_misvm)
+        patch.setattr(_run._Experiment, "_fit", stop_at_misvm)
         with pytest.raises(KeyboardInterrupt):
             run_experiment(design(), data=world)
     monkeypatch.setattr(Dependent, "_learn", lambda *arguments: pytest.fail("fitted again"))
@@ -169,8 +170,8 @@ def test_the_report_is_written_before_anything_is_printed(cli, design, world, tm
 def test_figures_and_report_hold_no_absolute_path(cli, design, world, tmp_path):
     for folder, seed in (("a/net", 0), ("b/net", 1)):
         save_backbone(tmp_path / folder, seed)
-    strays = "/home/ada/gone.jpg\tcow\nC:\\Users\\ada\\lost.jpg\tcow\n"
-    (tmp_path / "k.tsv").write_text((world / "keywords_train.tsv").read_text() + strays)
+    unknown = "/home/ada/gone.jpg\tcow\nC:\\Users\\ada\\lost.jpg\tcow\n"
+    (tmp_path / "k.tsv").write_text((world / "keywords_train.tsv").read_text() + unknown)
     text = DESIGN.partition("[[runs]]")[0].replace("keywords_train.tsv", str(tmp_path / "k.tsv"))
     for folder in ("a/net", "b/net"):
         text += f'[[runs]]\nmethods = ["prior"]\nfeatures = "dinov2"\nbackbone = "{tmp_path / folder}"\n'

@@ -12,7 +12,8 @@ from PIL import Image
 
 from locsem import InputError
 from locsem.formats.maps._read import read_map, write_map
-from locsem.labelers import Model, _predictions, train
+from locsem.labelers import Model, train
+from locsem.labelers.model import _model
 
 
 def predict(out, method="joint", **options):
@@ -133,8 +134,8 @@ def test_work_done_during_a_run_is_kept(out, monkeypatch):
         EDITS["a concept"](out)
         write(*arguments)
 
-    write = _predictions.write_text
-    monkeypatch.setattr(_predictions, "write_text", edit_then_write)
+    write = _model.write_text
+    monkeypatch.setattr(_model, "write_text", edit_then_write)
     with pytest.raises(InputError, match="seem changed"):
         predict(out)
     assert "cat.n.01" in (out / "classes.tsv").read_text()

@@ -4,9 +4,9 @@ import math
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import asdict, dataclass
-from numbers import Integral
 from typing import Any
 
+from locsem._arguments import check_count, require
 from locsem._errors import InputError, some
 from locsem.lexicon import spelling_of
 
@@ -37,18 +37,34 @@ def score_annotations(
     words_per_image: int = 5,
     commonest: int | None = None,
 ) -> Annotation:
-    """`keywords` and `ranked` (best first) go by image; `vocabulary` has the commonest training word first.
+    """Score ranked words against images' keywords.
 
-    Images without keywords are left out. Precision and recall are taken at `words_per_image` guesses, for
-    those of the `commonest` words (by default all) that some image has. A word never guessed has precision 0.
+    Parameters
+    ----------
+    keywords, ranked : dict
+        Each image's true words, and its guesses, best first. Images without keywords are left out.
+    vocabulary : list of str
+        The words of training, commonest first.
+    words_per_image, commonest : int
+        Precision and recall are taken at `words_per_image` guesses, for those of the `commonest` words (by
+        default all) that some image has. A word never guessed has precision 0.
+
+    Returns
+    -------
+    Annotation
+
+    Examples
+    --------
+    >>> from locsem.labelers import score_annotations
+    >>> score_annotations({"a": ["cow", "sky"]}, {"a": ["cow", "car"]}, ["cow", "sky", "car"]).score
+    0.5
     """
-    for name, count in (("words_per_image", words_per_image), ("commonest", commonest)):
-        if (count is not None or name != "commonest") and not (isinstance(count, Integral) and count >= 1):
-            raise InputError(f"{name} is {count!r}; give a whole number from 1 up")
+    check_count("words_per_image", words_per_image)
+    if commonest is not None:
+        check_count("commonest", commonest)
     for name, given in (("keywords", keywords), ("ranked", ranked)):
         # A pandas Series will do.
-        if not hasattr(given, "items"):
-            raise InputError(f"{name} is {given!r:.80}; give a dict with a list of words for each image")
+        require(name, given, hasattr(given, "items"), "a dict with a list of words for each image")
     known = _spellings("the vocabulary", vocabulary)
     truths = {image: _spellings(f"image {image!r}", words).keys() for image, words in keywords.items()}
     truths = {image: words for image, words in truths.items() if words}

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import click
 
 from locsem.cli._flags import together
-from locsem.cli._terminal import printable
+from locsem.cli._terminal import printable, with_flags
 
 work_flags = together(
     click.option(
@@ -20,4 +20,4 @@ work_flags = together(
 
 def print_notes(notes: Iterable[str], *, err: bool = False) -> None:
     for note in notes:
-        click.echo(printable(note), err=err)
+        click.echo(printable(with_flags(note)), err=err)

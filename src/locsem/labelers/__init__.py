@@ -4,22 +4,12 @@ from locsem._extras import need
 
 need("sklearn", "learn", "learning from keywords")
 
-from locsem.analysis import score_annotations
-from locsem.labelers._album import keywords_of, list_shots
-from locsem.labelers._experiment import run_experiment
-from locsem.labelers._model import (
-    Model,
-    check_model_output,
-)
+from locsem.analysis import Annotation, score_annotations
+from locsem.labelers._photos import keywords_of, list_photo_files
 from locsem.labelers._train import train
-from locsem.labelers.methods import (
-    SPWDD,
-    Correspondence,
-    Dependent,
-    Joint,
-    PerWord,
-    Prior,
-)
+from locsem.labelers.experiment import Figure, Outcome, Row, run_experiment
+from locsem.labelers.methods import SPWDD, Correspondence, Dependent, Joint, PerWord, Prior, check_variant
+from locsem.labelers.model import Model, check_model_output
 
 __all__ = [
     "SPWDD",

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from locsem._errors import InputError
+from locsem._arguments import require
 from locsem._files import check_path
 from locsem.lexicon import Classes
 
@@ -26,9 +26,10 @@ _TYPES: dict[str, tuple[Any, str]] = {
 
 
 def check_arguments(**arguments: Any) -> None:
+    """A name means the same in every function. Names that are not listed here are checked where used."""
     for name, value in arguments.items():
-        if name in _TYPES and not isinstance(value, _TYPES[name][0]):
-            raise InputError(f"{name} is {value!r:.80}; give {_TYPES[name][1]}")
+        kind, wanted = _TYPES.get(name, (object, ""))
+        require(name, value, isinstance(value, kind), wanted)
         # An empty path for an option is the same as none.
         if name in _PATHS or (name in _PATHS_OR_NONE and value is not None and str(value)):
             check_path(name, value)

@@ -8,7 +8,6 @@ if find_spec("sklearn") is None:
     )
 
 from locsem.mil._asvm import ASVM, ASVMCV
-from locsem.mil._base import check_count, check_number
 from locsem.mil._blas import one_blas_thread
 from locsem.mil._density import EMDD, DiverseDensity, choose_threshold
 from locsem.mil._grouping import group_rows

@@ -1,6 +1,7 @@
 """The asymmetrical SVM of Yang, Dong and Hua (2006), and their search for its parameters."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
 
@@ -8,41 +9,45 @@ import numpy as np
 from sklearn.model_selection import StratifiedKFold, check_cv
 from sklearn.utils import check_random_state
 
+from locsem._arguments import check_count, check_number, require
 from locsem._errors import InputError
-from locsem.mil._base import check_count, check_number, hold_out, merit
+from locsem.mil._base import hold_out, merit
 from locsem.mil._scaler import unit_scaler
 from locsem.mil._stack import Flags, Floats, Stack
 from locsem.mil._svm import Machine, SupportVectorClassifier
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class ASVM(SupportVectorClassifier):
     """An SVM with a soft margin for instances of positive bags, and a hard one for those of negative bags.
 
-    `theta` is added to the kernel's diagonal for the instances of positive bags, in training only; the larger
-    it is, the fewer of them come out positive. `C` caps the multipliers, so that the hard margin always has a
-    solution. `gamma=None` is one over the sum of the features' variances. `cache_size` is in MiB.
+    Parameters
+    ----------
+    gamma : float, optional
+        Of the Gaussian kernel. None is one over the sum of the features' variances.
+    theta : float
+        Added to the kernel's diagonal for the instances of positive bags, in training only. The larger it is,
+        the fewer of them come out positive.
+    kernel : {"rbf", "linear", "precomputed"}
+    C : float
+        Caps the multipliers, so that the hard margin always has a solution.
+    pos_label : optional
+        The label of the bags that hold a positive instance. Needed unless the labels are 0 or -1, and 1.
+    tol, max_iter, cache_size : number
+        The solver's tolerance, its most steps, and its MiB for the kernel.
+
+    Examples
+    --------
+    >>> from locsem.mil import ASVM
+    >>> bags = [[[0, 0], [5, 5]], [[0, 0], [1, 0]]] * 5
+    >>> ASVM().fit(bags, [1, 0] * 5).predict([[[5, 5]], [[0, 0]]]).tolist()
+    [1, 0]
     """
 
-    def __init__(
-        self,
-        *,
-        gamma: float | None = None,
-        theta: float = 0.5,
-        kernel: str = "rbf",
-        C: float = 1000.0,
-        pos_label: Any = None,
-        tol: float = 1e-3,
-        max_iter: int = 10_000_000,
-        cache_size: float = 512,
-    ) -> None:
-        self.gamma = gamma
-        self.theta = theta
-        self.kernel = kernel
-        self.C = C
-        self.pos_label = pos_label
-        self.tol = tol
-        self.max_iter = max_iter
-        self.cache_size = cache_size
+    gamma: float | None = None
+    theta: float = 0.5
+    kernel: str = "rbf"
+    C: float = 1000.0
 
     def _fit(self, stack: Stack, positive: Flags) -> bool:
         cap, theta = check_number("C", self.C, 1e-100), check_number("theta", self.theta, 0)
@@ -53,36 +58,33 @@ class ASVM(SupportVectorClassifier):
         return machine.converged
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class ASVMCV(SupportVectorClassifier):
     """A Gaussian ASVM on features scaled to [0, 1], with `gamma` and `theta` chosen on held-out bags.
 
-    `cv` is a number of stratified folds, a fraction of the bags for one validation split as in the paper, or
-    a scikit-learn splitter. The most accurate cell of the grid wins, ties going to the lower hinge loss, and
-    is fitted again on all the bags.
+    Parameters
+    ----------
+    gammas, thetas : list of float
+        The most accurate pair wins, ties going to the lower hinge loss, and is fitted again on all the bags.
+    cv : int, float or scikit-learn splitter
+        A number of stratified folds, or a fraction of the bags for one validation split as in the paper.
+    C, pos_label, tol, max_iter, cache_size
+        As for `ASVM`.
+    random_state : int, optional
+
+    Examples
+    --------
+    >>> from locsem.mil import ASVMCV
+    >>> bags = [[[0, 0], [5, 5]], [[0, 0], [1, 0]]] * 5
+    >>> ASVMCV(random_state=0).fit(bags, [1, 0] * 5).predict([[[5, 5]], [[0, 0]]]).tolist()
+    [1, 0]
     """
 
-    def __init__(
-        self,
-        *,
-        gammas: Sequence[float] = (0.25, 0.5, 1.0, 2.0, 4.0),
-        thetas: Sequence[float] = (0.0, 0.25, 0.5, 0.75, 1.0),
-        cv: Any = 5,
-        C: float = 1000.0,
-        pos_label: Any = None,
-        tol: float = 1e-3,
-        max_iter: int = 10_000_000,
-        cache_size: float = 512,
-        random_state: Any = None,
-    ) -> None:
-        self.gammas = gammas
-        self.thetas = thetas
-        self.cv = cv
-        self.C = C
-        self.pos_label = pos_label
-        self.tol = tol
-        self.max_iter = max_iter
-        self.cache_size = cache_size
-        self.random_state = random_state
+    gammas: Sequence[float] = (0.25, 0.5, 1.0, 2.0, 4.0)
+    thetas: Sequence[float] = (0.0, 0.25, 0.5, 0.75, 1.0)
+    cv: Any = 5
+    C: float = 1000.0
+    random_state: Any = None
 
     def _fit(self, stack: Stack, positive: Flags) -> bool:
         cap = check_number("C", self.C, 1e-100)
@@ -142,6 +144,5 @@ class ASVMCV(SupportVectorClassifier):
 
 
 def _check_grid(name: str, values: Any, least: float) -> list[float]:
-    if np.ndim(values) != 1 or not len(values):
-        raise InputError(f"{name} is {values!r}; give a list of one or more numbers")
+    require(name, values, np.ndim(values) == 1 and len(values), "a list of one or more numbers")
     return [check_number(f"one of {name}", value, least) for value in values]

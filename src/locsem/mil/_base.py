@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from numbers import Integral, Real
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -16,10 +16,12 @@ from locsem.mil._blas import one_blas_thread
 from locsem.mil._stack import BagsLike, Flags, Floats, Stack, as_given, stack_bags
 
 
+# Parameters are fields. Equality and printing stay scikit-learn's.
+@dataclass(kw_only=True, eq=False, repr=False)
 class BagClassifier(ClassifierMixin, BaseEstimator):
     """A bag is positive when one of its instances scores above zero."""
 
-    pos_label: Any
+    pos_label: Any = None
 
     def _fit(self, stack: Stack, positive: Flags) -> bool:
         """Set the fitted attributes once nothing can fail any more, and tell whether the fit converged."""
@@ -29,7 +31,17 @@ class BagClassifier(ClassifierMixin, BaseEstimator):
         raise NotImplementedError
 
     def fit(self, bags: BagsLike, y: ArrayLike) -> Self:
-        """Learn from a list of (instances, features) arrays and one label for each."""
+        """Learn which instances carry the label of their bags.
+
+        Parameters
+        ----------
+        bags : list of (instances, features) arrays
+        y : a label for each bag, of two classes
+
+        Returns
+        -------
+        self
+        """
         stack = stack_bags(bags)
         labels, classes = _check_labels(y, len(stack))
         index = _positive_index(classes.tolist(), self.pos_label)
@@ -52,17 +64,44 @@ class BagClassifier(ClassifierMixin, BaseEstimator):
             return stack, self._score(stack.x)
 
     def instance_scores(self, bags: BagsLike) -> list[Floats]:
-        """One array for each bag: higher for `pos_label`, and above zero for a positive instance."""
+        """One array for each bag: higher for `pos_label`, and above zero for a positive instance.
+
+        Parameters
+        ----------
+        bags : list of (instances, features) arrays
+
+        Returns
+        -------
+        list of arrays
+        """
         stack, scores = self._score_bags(bags)
         return stack.split(scores)
 
     def decision_function(self, bags: BagsLike) -> Floats:
-        """Each bag's highest instance score, with the sign that makes it higher for `classes_[1]`."""
+        """Each bag's highest instance score, with the sign that makes it higher for `classes_[1]`.
+
+        Parameters
+        ----------
+        bags : list of (instances, features) arrays
+
+        Returns
+        -------
+        array of float
+        """
         stack, scores = self._score_bags(bags)
         return stack.highest(scores) if self.pos_label_ == self.classes_[1] else -stack.highest(scores)
 
     def predict(self, bags: BagsLike) -> NDArray[Any]:
-        """A label from `classes_` for each bag."""
+        """A label from `classes_` for each bag.
+
+        Parameters
+        ----------
+        bags : list of (instances, features) arrays
+
+        Returns
+        -------
+        array
+        """
         stack, scores = self._score_bags(bags)
         second = (stack.highest(scores) > 0) == (self.pos_label_ == self.classes_[1])
         labels: NDArray[Any] = self.classes_[second.astype(np.intp)]
@@ -106,18 +145,6 @@ def _positive_index(classes: list[Any], pos_label: Any) -> int:
             "set it to the label of the bags that hold a positive instance"
         )
     return classes.index(pos_label)
-
-
-def check_number(name: str, value: Any, least: float, most: float = 1e100) -> float:
-    if not isinstance(value, Real) or not least <= float(value) <= most:
-        raise InputError(f"{name} is {value!r}; give a number from {least:g} to {most:g}")
-    return float(value)
-
-
-def check_count(name: str, value: Any, least: int = 1) -> int:
-    if not isinstance(value, Integral) or not least <= int(value) < 2**31:
-        raise InputError(f"{name} is {value!r}; give a whole number from {least} to {2**31 - 1}")
-    return int(value)
 
 
 def hold_out(positive: Flags, fraction: float, random: np.random.RandomState) -> Flags:

@@ -2,28 +2,31 @@
 
 import math
 from contextlib import closing
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from sklearn.utils import check_random_state
 
+from locsem._arguments import check_count, check_number
 from locsem._ext.density import Landscape
 from locsem._threads import map_in_threads
-from locsem.mil._base import BagClassifier, check_count, check_number, hold_out
+from locsem.mil._base import BagClassifier, hold_out
 from locsem.mil._stack import Flags, Floats, Indices, Stack
 
 # The squared distance at which an instance is as likely positive as not.
 EVEN_ODDS = math.log(2)
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class _Concept(BagClassifier):
-    n_starts: int
-    alpha: float
-    validation_fraction: float
-    tol: float
-    max_iter: int
-    n_jobs: int | None
-    random_state: Any
+    n_starts: int = 20
+    alpha: float = 10.0
+    validation_fraction: float = 0.1
+    tol: float = 1e-6
+    max_iter: int = 1000
+    n_jobs: int | None = None
+    random_state: Any = None
 
     def _rounds(self) -> int:
         return 0
@@ -39,11 +42,17 @@ class _Concept(BagClassifier):
         if not varying.all():
             stack = Stack(stack.x[:, varying], stack.starts)
 
+        limits = check_number("tol", self.tol, 0, 1), check_count("max_iter", self.max_iter), self._rounds()
+        jobs = 1 if self.n_jobs is None else self.n_jobs
+
         def search(bags: Stack, labels: Flags, starts: list[Floats]) -> tuple[float, Floats, int, bool]:
-            landscape = Landscape(
-                bags.x, bags.starts, labels.view(np.uint8), usual_scale, alpha * usual_scale**2
+            penalty = alpha * usual_scale**2
+            landscape = Landscape(bags.x, bags.starts, labels.view(np.uint8), usual_scale, penalty)
+            found = map_in_threads(
+                lambda x: landscape.search(x, *limits), starts, jobs, on_stop=landscape.abandon
             )
-            return self._best_search(landscape, starts)
+            with closing(found):
+                return min(found, key=lambda result: result[0])
 
         trained = stack.only(~held) if held.any() else stack
         points = trained.x[draw_starts(trained, positive[~held], count, random)]
@@ -60,16 +69,6 @@ class _Concept(BagClassifier):
         self.target_[varying] += concept[0] / np.where(factors > 0, factors, 1)[varying]
         self.scales_[varying] = np.abs(concept[1]) * factors[varying]
         return converged
-
-    def _best_search(self, landscape: Landscape, starts: list[Floats]) -> tuple[float, Floats, int, bool]:
-        limits = check_number("tol", self.tol, 0, 1), check_count("max_iter", self.max_iter), self._rounds()
-        jobs = 1 if self.n_jobs is None else self.n_jobs
-
-        def search(start: Floats) -> tuple[float, Floats, int, bool]:
-            return landscape.search(start, *limits)
-
-        with closing(map_in_threads(search, starts, jobs, on_stop=landscape.abandon)) as searches:
-            return min(searches, key=lambda found: found[0])
 
     def _score(self, x: Floats) -> Floats:
         return self.threshold_ - _distances(x, self.target_, self.scales_)
@@ -122,62 +121,50 @@ def choose_threshold(distances: Floats, positive: Flags) -> float:
 class DiverseDensity(_Concept):
     """Finds a point near an instance of every positive bag and far from all negative ones, by a noisy-or.
 
-    An instance is positive with probability `exp(-sum((scales_ * (x - target_)) ** 2))`. Of the searches from
-    `n_starts` positive instances, the one with the best training likelihood wins. `alpha` draws the scales
-    towards equal weight for standardised features. `validation_fraction` of the bags are kept out of
-    those searches to set `threshold_`; the winning concept is then refined on all the bags.
+    An instance is positive with probability `exp(-sum((scales_ * (x - target_)) ** 2))`.
+
+    Parameters
+    ----------
+    n_starts : int
+        Of the searches from this many positive instances, the one with the best training likelihood wins.
+    alpha : float
+        Draws the scales towards equal weight for standardised features.
+    validation_fraction : float
+        Of the bags, kept out of the searches to set `threshold_`. The winner is then refined on all the bags.
+    pos_label : optional
+        As for `ASVM`.
+    tol, max_iter, n_jobs, random_state
+        A search's tolerance and most steps, the number of threads, and the seed.
+
+    Examples
+    --------
+    >>> from locsem.mil import DiverseDensity
+    >>> bags = [[[0, 0], [5, 5]], [[0, 0], [1, 0]]] * 5
+    >>> DiverseDensity(random_state=0).fit(bags, [1, 0] * 5).predict([[[5, 5]], [[0, 0]]]).tolist()
+    [1, 0]
     """
 
-    def __init__(
-        self,
-        *,
-        n_starts: int = 20,
-        alpha: float = 10.0,
-        validation_fraction: float = 0.1,
-        pos_label: Any = None,
-        tol: float = 1e-6,
-        max_iter: int = 1000,
-        n_jobs: int | None = None,
-        random_state: Any = None,
-    ) -> None:
-        self.n_starts = n_starts
-        self.alpha = alpha
-        self.validation_fraction = validation_fraction
-        self.pos_label = pos_label
-        self.tol = tol
-        self.max_iter = max_iter
-        self.n_jobs = n_jobs
-        self.random_state = random_state
 
-
+@dataclass(kw_only=True, eq=False, repr=False)
 class EMDD(_Concept):
     """Diverse Density in rounds: take each bag's nearest instance, then fit the concept to those alone.
 
-    A search ends when a round no longer lowers the loss. The other parameters are those of `DiverseDensity`.
+    Parameters
+    ----------
+    max_rounds : int
+        A search ends sooner when a round no longer lowers the loss.
+    n_starts, alpha, validation_fraction, pos_label, tol, max_iter, n_jobs, random_state
+        As for `DiverseDensity`.
+
+    Examples
+    --------
+    >>> from locsem.mil import EMDD
+    >>> bags = [[[0, 0], [5, 5]], [[0, 0], [1, 0]]] * 5
+    >>> EMDD(random_state=0).fit(bags, [1, 0] * 5).predict([[[5, 5]], [[0, 0]]]).tolist()
+    [1, 0]
     """
 
-    def __init__(
-        self,
-        *,
-        n_starts: int = 20,
-        alpha: float = 10.0,
-        validation_fraction: float = 0.1,
-        max_rounds: int = 100,
-        pos_label: Any = None,
-        tol: float = 1e-6,
-        max_iter: int = 1000,
-        n_jobs: int | None = None,
-        random_state: Any = None,
-    ) -> None:
-        self.n_starts = n_starts
-        self.alpha = alpha
-        self.validation_fraction = validation_fraction
-        self.max_rounds = max_rounds
-        self.pos_label = pos_label
-        self.tol = tol
-        self.max_iter = max_iter
-        self.n_jobs = n_jobs
-        self.random_state = random_state
+    max_rounds: int = 100
 
     def _rounds(self) -> int:
         return check_count("max_rounds", self.max_rounds)

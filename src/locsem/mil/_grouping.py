@@ -13,9 +13,24 @@ from locsem.mil._stack import as_given, dense
 def group_rows(
     x: Any, bag_ids: ArrayLike, y: ArrayLike | None = None
 ) -> tuple[list[NDArray[Any]], NDArray[Any] | None, NDArray[Any]]:
-    """The bags in order of first appearance, a label for each, and their ids.
+    """Make bags of the rows of one matrix.
 
-    The rows of a bag need not be adjacent. `y`, if given, repeats the bag's label on each of its rows.
+    Parameters
+    ----------
+    x : (instances, features) array
+    bag_ids, y : a value for each row
+        The rows of a bag need not be adjacent. `y`, if given, repeats the bag's label on each of its rows.
+
+    Returns
+    -------
+    bags, labels, ids
+        In order of first appearance. `labels` is None without `y`.
+
+    Examples
+    --------
+    >>> from locsem.mil import group_rows
+    >>> group_rows([[1], [2], [3]], ["a", "b", "a"], [1, 0, 1])[1]
+    array([1, 0])
     """
     try:
         matrix = dense(x)

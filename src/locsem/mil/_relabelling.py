@@ -1,21 +1,24 @@
 """mi-SVM and MI-SVM (Andrews, Tsochantaridis and Hofmann, 2002): fit, label the instances anew, repeat."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from sklearn.utils import check_random_state
 
-from locsem.mil._base import check_count, check_number, hold_out, merit
+from locsem._arguments import check_count, check_number
+from locsem.mil._base import hold_out, merit
 from locsem.mil._stack import Flags, Floats, Stack
 from locsem.mil._svm import Machine, Solution, SupportVectorClassifier
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class _Relabelling(SupportVectorClassifier):
-    kernel: str
-    gamma: float | None
-    C: float
-    max_rounds: int
-    random_state: Any
+    kernel: str = "rbf"
+    gamma: float | None = None
+    C: float = 1.0
+    max_rounds: int = 100
+    random_state: Any = None
 
     def _first_labels(self, machine: Machine, stack: Stack, positive: Flags) -> Flags:
         raise NotImplementedError
@@ -66,33 +69,23 @@ class _Relabelling(SupportVectorClassifier):
 class MiSVM(_Relabelling):
     """mi-SVM: instances of a positive bag take the labels that the last SVM gave, and one stays positive.
 
-    It ends when no label changes. If the labels cycle, it keeps the round that is best on held-out bags.
-    `gamma=None` is one over the sum of the features' variances. `cache_size` is in MiB.
-    With a large `C` the first SVM fits the bags' labels on every instance, and few of them ever change.
-    """
+    Parameters
+    ----------
+    C : float
+        With a large one the first SVM fits the bags' labels on every instance, and few of them ever change.
+    max_rounds : int
+        It ends sooner when no label changes. If the labels cycle, the round best on held-out bags is kept.
+    kernel, gamma, pos_label, tol, max_iter, cache_size
+        As for `ASVM`.
+    random_state : int, optional
 
-    def __init__(
-        self,
-        *,
-        kernel: str = "rbf",
-        gamma: float | None = None,
-        C: float = 1.0,
-        max_rounds: int = 100,
-        pos_label: Any = None,
-        tol: float = 1e-3,
-        max_iter: int = 10_000_000,
-        cache_size: float = 512,
-        random_state: Any = None,
-    ) -> None:
-        self.kernel = kernel
-        self.gamma = gamma
-        self.C = C
-        self.max_rounds = max_rounds
-        self.pos_label = pos_label
-        self.tol = tol
-        self.max_iter = max_iter
-        self.cache_size = cache_size
-        self.random_state = random_state
+    Examples
+    --------
+    >>> from locsem.mil import MiSVM
+    >>> bags = [[[0, 0], [5, 5]], [[0, 0], [1, 0]]] * 5
+    >>> MiSVM().fit(bags, [1, 0] * 5).predict([[[5, 5]], [[0, 0]]]).tolist()
+    [1, 0]
+    """
 
     def _first_labels(self, machine: Machine, stack: Stack, positive: Flags) -> Flags:
         return stack.spread(positive)
@@ -104,35 +97,26 @@ class MiSVM(_Relabelling):
         return np.ones_like(labels)
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class WitnessSVM(_Relabelling):
     """MI-SVM: the best instance of each positive bag, its witness, against all instances of negative bags.
 
     The first witnesses come from an SVM over all instances in which every bag weighs the same.
-    The parameters are those of `MiSVM`.
+
+    Parameters
+    ----------
+    kernel, gamma, C, max_rounds, pos_label, tol, max_iter, cache_size, random_state
+        As for `MiSVM`.
+
+    Examples
+    --------
+    >>> from locsem.mil import WitnessSVM
+    >>> bags = [[[0, 0], [5, 5]], [[0, 0], [1, 0]]] * 5
+    >>> WitnessSVM().fit(bags, [1, 0] * 5).predict([[[5, 5]], [[0, 0]]]).tolist()
+    [1, 0]
     """
 
-    def __init__(
-        self,
-        *,
-        kernel: str = "rbf",
-        gamma: float | None = None,
-        C: float = 10.0,
-        max_rounds: int = 100,
-        pos_label: Any = None,
-        tol: float = 1e-3,
-        max_iter: int = 10_000_000,
-        cache_size: float = 512,
-        random_state: Any = None,
-    ) -> None:
-        self.kernel = kernel
-        self.gamma = gamma
-        self.C = C
-        self.max_rounds = max_rounds
-        self.pos_label = pos_label
-        self.tol = tol
-        self.max_iter = max_iter
-        self.cache_size = cache_size
-        self.random_state = random_state
+    C: float = 10.0
 
     def _first_labels(self, machine: Machine, stack: Stack, positive: Flags) -> Flags:
         in_positive_bag = stack.spread(positive)

@@ -20,18 +20,50 @@ def unit_scaler(x: Floats) -> MinMaxScaler:
 
 
 class BagScaler(TransformerMixin, BaseEstimator):
-    """Fits a copy of `scaler` on the instances of all bags. The default scales each feature to [0, 1]."""
+    """Fits a transformer on the instances of all bags.
+
+    Parameters
+    ----------
+    scaler : scikit-learn transformer, optional
+        It is copied. The default scales each feature to [0, 1].
+
+    Examples
+    --------
+    >>> from locsem.mil import BagScaler
+    >>> BagScaler().fit_transform([[[0], [4]], [[1]]])[1]
+    array([[0.25]])
+    """
 
     def __init__(self, scaler: Any = None) -> None:
         self.scaler = scaler
 
     def fit(self, bags: BagsLike, y: object = None) -> Self:
+        """Fit the scaler. `y` is ignored.
+
+        Parameters
+        ----------
+        bags : list of (instances, features) arrays
+
+        Returns
+        -------
+        self
+        """
         x = stack_bags(bags).x
         self.scaler_ = unit_scaler(x) if self.scaler is None else clone(self.scaler).fit(x)
         self.n_features_in_ = x.shape[1]
         return self
 
     def transform(self, bags: BagsLike) -> list[Floats]:
+        """Scale every instance.
+
+        Parameters
+        ----------
+        bags : list of (instances, features) arrays
+
+        Returns
+        -------
+        list of arrays
+        """
         check_is_fitted(self)
         stack = stack_bags(bags, self.n_features_in_)
         return stack.split(dense(self.scaler_.transform(stack.x)))

@@ -1,13 +1,15 @@
 """The compiled solver as the SVM learners use it, and the scores of a fitted machine."""
 
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from locsem._arguments import check_count, check_number, require
 from locsem._errors import InputError
 from locsem._ext.svm import Solver
-from locsem.mil._base import BagClassifier, check_count, check_number
+from locsem.mil._base import BagClassifier
 from locsem.mil._neighbours import neighbourly_order
 from locsem.mil._stack import Flags, Floats, Indices
 
@@ -27,8 +29,7 @@ class Machine:
     """Solves one problem after another over the same instances, each from the solution before it."""
 
     def __init__(self, x: Floats, kernel: str, options: Any) -> None:
-        if kernel not in KERNELS:
-            raise InputError(f"kernel is {kernel!r}; give one of {', '.join(KERNELS)}")
+        require("kernel", kernel, kernel in KERNELS, f"one of {', '.join(KERNELS)}")
         self._tolerance = check_number("tol", options.tol, 1e-9, 1)
         self._limit = check_count("max_iter", options.max_iter)
         cache_bytes = int(check_number("cache_size", options.cache_size, 0, 1e9) * 2**20)
@@ -91,11 +92,15 @@ def _check_precomputed(x: Floats) -> None:
             )
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class SupportVectorClassifier(BagClassifier):
+    tol: float = 1e-3
+    max_iter: int = 10_000_000
+    cache_size: float = 512
+
     def _keep(self, machine: Machine, solution: Solution) -> None:
         for name in ("coef_", "gamma_", "support_vectors_"):
-            if hasattr(self, name):
-                delattr(self, name)
+            vars(self).pop(name, None)
         self.support_ = np.flatnonzero(solution.multipliers)
         self.dual_coef_ = solution.multipliers[self.support_]
         self.intercept_ = solution.bias

@@ -50,7 +50,7 @@ def splits(positive: Flags, folds: int, repeats: int, seed: int) -> list[Flags]:
     if folds > rarer:
         raise InputError(
             f"{positive.sum()} bags are positive and {(~positive).sum()} negative; each of the {folds} folds "
-            f"needs both, so give {f'at most {rarer} --folds' if rarer > 1 else 'more bags'}"
+            f"needs both, so give {f'at most {rarer} `folds`' if rarer > 1 else 'more bags'}"
         )
     random, bags = np.random.RandomState(seed), np.arange(len(positive))
     splitter = StratifiedKFold(folds, shuffle=True, random_state=random)
@@ -66,7 +66,7 @@ def judge_fold(learners: list[BagClassifier], bags: list[Floats], positive: Flag
 def _choose(learners: list[BagClassifier], bags: list[Floats], positive: Flags) -> BagClassifier:
     rarer = int(min(positive.sum(), (~positive).sum()))
     if rarer < 2:
-        raise InputError("a class has too few bags to choose among values; give each --set one value")
+        raise InputError("a class has too few bags to choose among values; give each `settings` one value")
     scores = np.empty((len(learners), len(bags)))
     for held in splits(positive, min(INNER_FOLDS, rarer), 1, 0):
         scores[:, held] = list(_held_scores(learners, bags, positive, held))

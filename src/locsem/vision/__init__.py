@@ -1,16 +1,7 @@
-"""Regions and features from photos."""
+"""Regions and features from photos. Reports load this too, so SciPy and extras are imported where used."""
 
-from locsem.vision._backbones import find_backbone, remember_backbone, without_path
 from locsem.vision._cache import Arrays, Cache, hash_arrays, hash_file, hash_json
-from locsem.vision._describe import (
-    FEATURE_KINDS,
-    OWN_MAPS,
-    Described,
-    Recipe,
-    describe,
-    hash_pixels,
-    number_regions,
-)
+from locsem.vision._describe import Described, describe, hash_pixels, number_regions
 from locsem.vision._overlay import draw_overlay
 from locsem.vision._photos import (
     PHONE_SUFFIXES,
@@ -21,4 +12,5 @@ from locsem.vision._photos import (
     read_photo,
     resize_map,
 )
+from locsem.vision._recipe import FEATURE_KINDS, OWN_MAPS, Recipe
 from locsem.vision._regions import REGION_METHODS, make_regions

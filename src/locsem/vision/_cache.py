@@ -45,7 +45,7 @@ class Cache:
             path.parent.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise InputError(
-                f"{self.folder}: cannot hold the cache: {error.strerror}; name another folder with --cache"
+                f"{self.folder}: cannot hold the cache: {error.strerror}; name another folder with `cache`"
             ) from error
         write_archive(path, _KIND, 1, _seal(path, arrays), arrays)
 

@@ -1,8 +1,6 @@
 """From a photo's file to its regions and their features, through the cache."""
 
-import os
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,44 +8,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from locsem._errors import InputError
 from locsem.vision import _dinov2
 from locsem.vision._cache import Arrays, Cache, hash_arrays, hash_file
 from locsem.vision._paper_features import paper_features
 from locsem.vision._photos import BadPhoto, read_photo, resize_map, resize_photo, working_shape
-from locsem.vision._regions import REGION_METHODS, Regions, make_regions
+from locsem.vision._recipe import Recipe
+from locsem.vision._regions import Regions, make_regions
 
-FEATURE_KINDS = ("paper", "dinov2")
-OWN_MAPS = "maps"
 MAX_REGIONS = 4096
 
 # Part of every cache key. Stored models rely on these computations, so a changed one needs a new name.
 _REVISION = 1
-
-
-@dataclass(frozen=True)
-class Recipe:
-    """How photos become bags. `weights` is the backbone's fingerprint."""
-
-    regions: str
-    features: str
-    backbone: str | None = None
-    weights: str | None = None
-
-    @classmethod
-    def of(cls, regions: str, features: str, backbone: str | None = None) -> "Recipe":
-        if regions not in (*REGION_METHODS, OWN_MAPS):
-            raise InputError(f"regions is {regions!r}; choose one of {', '.join(REGION_METHODS)}")
-        if features not in FEATURE_KINDS:
-            raise InputError(f"features is {features!r}; choose one of {', '.join(FEATURE_KINDS)}")
-        if features == "paper":
-            if backbone is not None:
-                raise InputError("the paper's features use no backbone; leave it out, or choose dinov2")
-            return cls(regions, features)
-        backbone = os.fspath(backbone or _dinov2.DEFAULT_BACKBONE)
-        if os.path.isdir(backbone):
-            backbone = str(Path(backbone).absolute())
-        return cls(regions, features, backbone, _dinov2.fingerprint(backbone))
 
 
 class Described(NamedTuple):
@@ -81,7 +52,11 @@ def describe(path: Path, recipe: Recipe, store: Cache, own_map: NDArray[Any] | N
         regions, (height, width) = made["regions"].astype(np.int32), made["photo_shape"].tolist()
         return Described(regions, features_of(regions), (height, width))
 
-    _check_shape(own_map, photo().shape[:2], path)
+    if own_map.shape != (shape := photo().shape[:2]):
+        raise BadPhoto(
+            f"{path}: has height and width {shape} once upright, but its region map has {own_map.shape}; "
+            "make them the same size"
+        )
     regions = number_regions(own_map)
     if regions.max() > MAX_REGIONS:
         raise BadPhoto(
@@ -113,14 +88,6 @@ def _hash_photo(path: Path) -> str:
         return hash_file(path)
     except OSError as error:
         raise BadPhoto(f"{path}: cannot be read: {error.strerror}") from error
-
-
-def _check_shape(own_map: NDArray[Any], shape: tuple[int, ...], path: Path) -> None:
-    if own_map.shape != shape:
-        raise BadPhoto(
-            f"{path}: has height and width {shape} once upright, but its region map has {own_map.shape}; "
-            "make them the same size"
-        )
 
 
 def _small_views(regions: Regions) -> Iterator[Regions]:

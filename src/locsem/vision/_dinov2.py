@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
 from locsem._errors import InputError
 from locsem._extras import need
+from locsem.vision._cache import hash_file
 from locsem.vision._photos import Photo, fitted, resize_map, resize_photo
 from locsem.vision._regions import GRID_SIDE, Regions
 
@@ -34,11 +34,7 @@ def fingerprint(backbone: str) -> str:
 
 @lru_cache(maxsize=8)
 def _digest(files: tuple[tuple[Path, int], ...]) -> str:
-    digest = hashlib.sha256()
-    for path, _ in files:
-        with open(path, "rb") as file:
-            digest.update(hashlib.file_digest(file, "sha256").digest())
-    return digest.hexdigest()
+    return hashlib.sha256(b"".join(bytes.fromhex(hash_file(path)) for path, _ in files)).hexdigest()
 
 
 def _is_whole(folder: Path) -> bool:
@@ -47,7 +43,7 @@ def _is_whole(folder: Path) -> bool:
 
 def _folder(backbone: str) -> Path:
     if os.path.isabs(backbone) and not os.path.isdir(backbone):
-        raise InputError(f"the backbone {backbone} is no folder; say where it is with --backbone")
+        raise InputError(f"the backbone {backbone} is no folder; say where it is with `backbone`")
     folder = Path(backbone) if os.path.isdir(backbone) else _from_hub(backbone)
     if not _is_whole(folder):
         raise InputError(
@@ -126,6 +122,8 @@ def patch_features(photo: Photo, backbone: str) -> NDArray[np.float16]:
 
 def pool_patches(patches: NDArray[np.float16], regions: Regions) -> NDArray[np.float32]:
     """For each of the regions 1, 2, ..., the mean of the patches under its pixels."""
+    from scipy.sparse import csr_array
+
     count = patches.shape[0] * patches.shape[1]
     under = resize_map(np.arange(count).reshape(patches.shape[:2]), regions.shape)
     pairs = (regions.astype(np.intp) * count + under).ravel()

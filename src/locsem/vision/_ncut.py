@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from locsem.vision._borders import border_pairs
+from locsem.vision._photos import border_pairs
 
 _COLOUR_SCALE = 3.0  # in Lab units
 _LIGHTNESS_WEIGHT = 0.5  # shading changes lightness within one surface

@@ -7,10 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
-from scipy import ndimage
 
-from locsem.vision._borders import border_pairs
-from locsem.vision._photos import Photo, fitted, resize_map, resize_photo
+from locsem.vision._photos import Photo, border_pairs, fitted, resize_map, resize_photo
 
 _LEAST_SIDE, _MOST_SIDE = 640, 1280
 _TINT = 0.4
@@ -43,6 +41,8 @@ def _colour(number: int) -> tuple[float, float, float]:
 
 
 def _spots(mask: NDArray[np.bool_]) -> list[tuple[float, float]]:
+    from scipy import ndimage
+
     pieces, _ = ndimage.label(mask)
     areas = np.bincount(pieces.ravel())[1:]
     tagged = np.flatnonzero(areas >= min(_TAGGED_SHARE * mask.size, areas.max()))[: int(1 / _TAGGED_SHARE)]

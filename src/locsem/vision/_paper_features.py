@@ -2,12 +2,9 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.ndimage import gaussian_filter
-from scipy.spatial import ConvexHull
 
 from locsem._ext import region_sums
-from locsem.vision._borders import border_pairs
-from locsem.vision._photos import Photo
+from locsem.vision._photos import Photo, border_pairs
 from locsem.vision._regions import Regions
 
 _BLOB_SIGMAS = (0.7, 1.4, 2.8, 5.6, 11.2)
@@ -49,6 +46,8 @@ def paper_features(photo: Photo, regions: Regions) -> NDArray[np.float32]:
 
 def filter_bank(photo: Photo) -> NDArray[np.float32]:
     """Four differences of Gaussians, then the gradients from which any orientation can be steered."""
+    from scipy.ndimage import gaussian_filter
+
     grey = photo.sum(axis=2, dtype=np.float32) / 765
     blurred = np.array([gaussian_filter(grey, sigma, truncate=3) for sigma in _BLOB_SIGMAS])
     gradients = [
@@ -63,18 +62,14 @@ def sum_regions(photo: Photo, regions: Regions) -> tuple[Table, NDArray[np.int32
     count, (height, width) = int(regions.max()) + 1, regions.shape
     sums = np.zeros((count, region_sums.COLUMNS))
     spans = np.tile(np.array([width, 0], np.int32), (count, height, 1))
-    region_sums.add_regions(
-        np.ascontiguousarray(regions),
-        np.ascontiguousarray(photo),
-        filter_bank(photo),
-        DIRECTIONS,
-        sums,
-        spans,
-    )
+    ids, pixels = np.ascontiguousarray(regions), np.ascontiguousarray(photo)
+    region_sums.add_regions(ids, pixels, filter_bank(photo), DIRECTIONS, sums, spans)
     return sums, spans
 
 
 def _hull_area(spans: NDArray[np.int32]) -> float:
+    from scipy.spatial import ConvexHull
+
     rows = np.flatnonzero(spans[:, 1])
     columns, rows = spans[rows].ravel(), rows.repeat(2)
     return float(ConvexHull(np.column_stack([np.tile(columns, 2), np.concatenate([rows, rows + 1])])).volume)

@@ -1,4 +1,4 @@
-"""Finding and reading photos."""
+"""Finding, reading and resizing photos, and the maps that lie over them."""
 
 import os
 from pathlib import Path
@@ -104,3 +104,13 @@ def resize_map(ids: NDArray[Any], shape: tuple[int, ...]) -> NDArray[Any]:
         (2 * np.arange(new) + 1) * old // (2 * new) for old, new in zip(ids.shape, shape, strict=True)
     )
     return np.asarray(ids.take(rows, axis=0).take(columns, axis=1))
+
+
+def border_pairs(ids: NDArray[Any]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """The flat positions of adjacent pixels with different ids. Each pair comes in both orders."""
+    width = ids.shape[1]
+    rows, columns = np.nonzero(ids[:, :-1] != ids[:, 1:])
+    left = rows * width + columns
+    upper = np.flatnonzero(ids[:-1] != ids[1:])
+    first, second = np.concatenate([left, upper]), np.concatenate([left + 1, upper + width])
+    return np.concatenate([first, second]), np.concatenate([second, first])

@@ -42,12 +42,8 @@ def make_regions(photo: Photo, method: str = "ncut") -> Regions:
     return resize_map(regions.astype(np.int32), photo.shape[:2])
 
 
-def grid_shape(shape: tuple[int, ...]) -> tuple[int, int]:
-    return fitted(shape, min(GRID_SIDE, max(shape[:2])))
-
-
 def _grid(shape: tuple[int, ...]) -> NDArray[np.intp]:
-    rows, columns = grid_shape(shape)
+    rows, columns = fitted(shape, min(GRID_SIDE, max(shape)))
     return resize_map(np.arange(1, rows * columns + 1).reshape(rows, columns), shape)
 
 

@@ -23,8 +23,14 @@ def command(
     model_file: str, photos: str, out: str, variant: str | None, keywords: str | None, **flags: Any
 ) -> None:
     """Label the regions of PHOTOS, a folder or one photo, in the form that `locsem score` takes."""
-    from locsem.labelers import Model, PerWord, keywords_of, list_shots, score_annotations
-    from locsem.labelers.methods import check_variant
+    from locsem.labelers import (
+        Model,
+        PerWord,
+        check_variant,
+        keywords_of,
+        list_photo_files,
+        score_annotations,
+    )
 
     model = Model.load(model_file)
     if variant:
@@ -33,7 +39,7 @@ def command(
                 f"{model_file}: its method, {model.method}, has no variants; leave out --variant"
             )
         model.labeler.set_params(variant=check_variant(variant.lower()))
-    truth = keywords_of(list_shots(photos), keywords) if keywords else None
+    truth = keywords_of(list_photo_files(photos), keywords) if keywords else None
     ranked = model.predict(photos, out, progress=progress_bar, **flags)
     print_notes([f"Wrote {len(ranked)} label map{'s' * (len(ranked) != 1)} to {out}"])
     if truth:

@@ -1,6 +1,7 @@
-"""What all labelers share: scaling, the vocabulary, and words from weights."""
+"""What all labelers share: scaling, the vocabulary, and words from weights. And the baseline."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -8,17 +9,10 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from locsem.labelers._workshop import Workshop
-from locsem.labelers.methods._corpus import (
-    Corpus,
-    Singles,
-    WordSets,
-    centre_and_spread,
-    check_bags,
-    index_words,
-    standardised,
-)
-from locsem.mil import BagsLike, Floats, check_count, one_blas_thread
+from locsem._arguments import check_count
+from locsem.labelers._runner import Runner
+from locsem.labelers.methods._corpus import Corpus, Singles, WordSets, check_bags, index_words, standardised
+from locsem.mil import BagsLike, Floats, one_blas_thread
 from locsem.vision import Arrays
 
 
@@ -28,10 +22,10 @@ class Labeler(BaseEstimator):
     vocabulary_: tuple[str, ...]
     state_: dict[str, NDArray[Any]]
 
-    def _check_options(self) -> None:
-        check_count("random_state", getattr(self, "random_state", 0), 0)
+    def check_options(self) -> None:
+        """Refuse a bad parameter, before any time goes into features."""
 
-    def _learn(self, corpus: Corpus, workshop: Workshop) -> Arrays:
+    def _learn(self, corpus: Corpus, runner: Runner) -> Arrays:
         raise NotImplementedError
 
     def _weigh(self, x: Singles) -> NDArray[Any]:
@@ -39,22 +33,41 @@ class Labeler(BaseEstimator):
         raise NotImplementedError
 
     def fit(self, bags: BagsLike, words: WordSets) -> Self:
-        """Learn from a list of (regions, features) arrays and a set of words for each."""
-        return self._fit_in(Workshop(jobs=getattr(self, "n_jobs", 1)), bags, words)
+        """Learn which of an image's words belongs to which region.
 
-    def _fit_in(self, workshop: Workshop, bags: BagsLike, words: WordSets) -> Self:
-        self._check_options()
+        Parameters
+        ----------
+        bags : list of (regions, features) arrays
+        words : a set of words for each bag
+
+        Returns
+        -------
+        self
+        """
+        return self.fit_with(Runner(jobs=getattr(self, "n_jobs", 1)), bags, words)
+
+    def fit_with(self, runner: Runner, bags: BagsLike, words: WordSets) -> Self:
+        self.check_options()
         arrays = check_bags(bags)
         vocabulary, matrix = index_words(words, len(arrays))
-        centre, spread = centre_and_spread(arrays)
+        centre, spread = _centre_and_spread(arrays)
         with one_blas_thread():
-            learned = self._learn(Corpus(*standardised(arrays, centre, spread), matrix), workshop)
+            learned = self._learn(Corpus(*standardised(arrays, centre, spread), matrix), runner)
         self.state_ = {"centre": centre, "spread": spread, "counts": matrix.sum(axis=0), **learned}
         self.vocabulary_ = vocabulary
         return self
 
     def predict_proba(self, bags: BagsLike) -> list[Floats]:
-        """A (regions, words) array for each bag. A row sums to one, or is zero where a labeler abstains."""
+        """Weights over `vocabulary_`. A region's sum to one, or are zero where the labeler abstains.
+
+        Parameters
+        ----------
+        bags : list of (regions, features) arrays
+
+        Returns
+        -------
+        list of (regions, words) arrays
+        """
         check_is_fitted(self)
         centre, spread = self.state_["centre"], self.state_["spread"]
         results = []
@@ -66,13 +79,57 @@ class Labeler(BaseEstimator):
         return results
 
     def predict(self, bags: BagsLike) -> list[list[str | None]]:
-        """Each region's heaviest word, or None where the labeler abstains."""
+        """Each region's heaviest word, or None where the labeler abstains.
+
+        Parameters
+        ----------
+        bags : list of (regions, features) arrays
+
+        Returns
+        -------
+        list of lists
+        """
         found, words = self.predict_proba(bags), (None, *self.vocabulary_)
         return [[words[number] for number in heaviest(weights)] for weights in found]
 
     def annotate(self, bags: BagsLike) -> list[dict[str, float]]:
-        """For each bag, the words with any weight and their mean weight over its regions, heaviest first."""
+        """For each bag, the words with any weight and their mean weight over its regions, heaviest first.
+
+        Parameters
+        ----------
+        bags : list of (regions, features) arrays
+
+        Returns
+        -------
+        list of dict
+        """
         return [ranked(weights, self.vocabulary_) for weights in self.predict_proba(bags)]
+
+
+class Prior(Labeler):
+    """Gives every region the words' frequencies in training, whatever its features.
+
+    Examples
+    --------
+    >>> from locsem.labelers import Prior
+    >>> Prior().fit([[[1]], [[2]]], [["cow", "sky"], ["sky"]]).predict([[[1]]])
+    [['sky']]
+    """
+
+    def _learn(self, corpus: Corpus, runner: Runner) -> Arrays:
+        return {}
+
+    def _weigh(self, x: Singles) -> NDArray[Any]:
+        return np.tile(self.state_["counts"], (len(x), 1))
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class SeededLabeler(Labeler):
+    n_jobs: int | None = None
+    random_state: int = 0
+
+    def check_options(self) -> None:
+        check_count("random_state", self.random_state, 0)
 
 
 def label_regions(labeler: Labeler, bag: Singles) -> tuple[NDArray[Any], dict[str, float]]:
@@ -99,3 +156,10 @@ def ranked(weights: Floats, vocabulary: tuple[str, ...]) -> dict[str, float]:
 def generator(random_state: int, *stream: int) -> np.random.Generator:
     """Each word and step draws from a stream of its own, so the order in which they run changes nothing."""
     return np.random.default_rng([check_count("random_state", random_state, 0), len(stream), *stream])
+
+
+def _centre_and_spread(bags: list[NDArray[Any]]) -> tuple[Floats, Floats]:
+    rows = sum(map(len, bags))
+    centre = np.asarray(sum(bag.sum(axis=0, dtype=np.float64) for bag in bags)) / rows
+    spread = np.sqrt(sum(np.square(bag - centre).sum(axis=0) for bag in bags) / rows)
+    return centre, np.where(spread > 1e-11 * np.abs(centre), spread, 1.0)

@@ -92,13 +92,6 @@ def index_words(word_sets: WordSets, bags: int) -> tuple[tuple[str, ...], csr_ar
     return vocabulary, csr_array((np.ones(len(columns), np.bool_), columns, starts), (bags, len(vocabulary)))
 
 
-def centre_and_spread(bags: list[NDArray[Any]]) -> tuple[Floats, Floats]:
-    rows = sum(map(len, bags))
-    centre = np.asarray(sum(bag.sum(axis=0, dtype=np.float64) for bag in bags)) / rows
-    spread = np.sqrt(sum(np.square(bag - centre).sum(axis=0) for bag in bags) / rows)
-    return centre, np.where(spread > 1e-11 * np.abs(centre), spread, 1.0)
-
-
 def standardised(
     bags: list[NDArray[Any]], centre: Floats, spread: Floats
 ) -> tuple[Singles, NDArray[np.intp]]:

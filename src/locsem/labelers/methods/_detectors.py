@@ -1,5 +1,6 @@
 """One word's detector as plain arrays, whatever learned it, and the bags that it learns from."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -7,6 +8,8 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import expit, log_expit
 
+from locsem.labelers._runner import Runner
+from locsem.labelers.methods._base import generator
 from locsem.labelers.methods._corpus import Corpus, Singles
 from locsem.mil import Flags, Floats
 from locsem.vision import Arrays
@@ -24,6 +27,15 @@ class Sample(NamedTuple):
     held_bags: list[Singles]
     held_positive: Flags
     seed: int
+
+
+def learn_detectors(
+    corpus: Corpus, runner: Runner, learn: Callable[[Sample], Arrays], bags: int, seed: int, *, top_up: bool
+) -> Arrays:
+    def sample(word: int) -> Sample:
+        return sample_bags(corpus, word, bags, generator(seed, word), top_up=top_up)
+
+    return stack_detectors(runner.each_word(corpus.words.shape[1], sample, learn), corpus.x)
 
 
 def sample_bags(
@@ -109,5 +121,4 @@ def detect(state: Arrays, regions: Singles) -> Floats:
 
 
 def log_ratios(state: Arrays, scores: Floats) -> Floats:
-    ratios: Floats = scores * state["sigmoid"][:, 0] + state["sigmoid"][:, 1]
-    return ratios
+    return np.asarray(scores * state["sigmoid"][:, 0] + state["sigmoid"][:, 1])

@@ -13,7 +13,7 @@ from scipy.optimize import linear_sum_assignment
 from scipy.sparse import csr_array
 from scipy.special import softmax
 
-from locsem.labelers._workshop import Workshop
+from locsem.labelers._runner import Runner
 from locsem.labelers.methods._base import generator
 from locsem.labelers.methods._corpus import Corpus, Singles
 from locsem.vision import Arrays
@@ -42,7 +42,7 @@ def directions(x: Singles) -> Singles:
     return np.asarray(lifted / np.linalg.norm(lifted, axis=1, keepdims=True))
 
 
-def share_out(corpus: Corpus, seed: int, workshop: Workshop) -> csr_array:
+def share_out(corpus: Corpus, seed: int, runner: Runner) -> csr_array:
     """(regions, words + 1) shares, which are zero outside an image's keywords. The last is for no word."""
     summaries = [_summarise(corpus.bag(bag)) for bag in range(len(corpus))]
     parts = np.array([summary for summary, _ in summaries])
@@ -57,7 +57,7 @@ def share_out(corpus: Corpus, seed: int, workshop: Workshop) -> csr_array:
         return _Comparison(parts[positives[word]], parts[negatives[:_NEGATIVES]])
 
     evidence: list[list[Singles]] = [[] for _ in summaries]
-    for bags, found in zip(positives, workshop.each_word(count, comparison, _weigh_evidence), strict=True):
+    for bags, found in zip(positives, runner.each_word(count, comparison, _weigh_evidence), strict=True):
         for bag, row in zip(bags, found["evidence"], strict=True):
             evidence[bag].append(row)
 
@@ -101,9 +101,8 @@ def _weigh_evidence(comparison: _Comparison) -> Arrays:
         others = (np.arange(first, first + len(block))[:, None] != np.arange(len(peers))) | (len(peers) == 1)
         support = _best_matches(block, peers).mean(axis=2, where=others[:, None])
         if len(negatives):
-            support -= _NEGATIVE_WEIGHT * np.sort(_best_matches(block, negatives))[..., -nearest:].mean(
-                axis=2
-            )
+            closest = np.sort(_best_matches(block, negatives))[..., -nearest:]
+            support -= _NEGATIVE_WEIGHT * closest.mean(axis=2)
         evidence[first : first + _BLOCK] = support
     return {"evidence": evidence}
 

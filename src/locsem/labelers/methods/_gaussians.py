@@ -34,13 +34,6 @@ def posteriors(x: Singles, weights: Singles) -> Posteriors:
     return Posteriors(terms, shares, log_densities, kept < _SPARSE * shares.size)
 
 
-def add_moments(moments: Singles, shares: Singles, terms: Singles, sparse: bool) -> None:
-    if sparse:
-        mixture.add_sparse(shares, terms, moments)
-    else:
-        moments += shares.T @ terms
-
-
 def from_moments(moments: Floats, floor: float) -> tuple[Floats, Floats, Floats]:
     """Each factor's mass, means and floored variances."""
     masses = np.maximum(moments[:, -1], 1e-12)

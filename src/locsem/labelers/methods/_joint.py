@@ -1,6 +1,7 @@
 """One classifier over all words, which compete for each region."""
 
 from contextlib import closing
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -10,14 +11,14 @@ from scipy.optimize import minimize
 from scipy.sparse import csr_array
 from scipy.special import softmax
 
-from locsem._errors import InputError
+from locsem._arguments import check_count, check_number, require
 from locsem._ext import mixture
 from locsem._threads import map_in_threads
-from locsem.labelers._workshop import Workshop
-from locsem.labelers.methods._base import Labeler, generator
+from locsem.labelers._runner import Runner
+from locsem.labelers.methods._base import SeededLabeler, generator
 from locsem.labelers.methods._corpus import Corpus, Singles
 from locsem.labelers.methods._evidence import directions, share_out
-from locsem.mil import Floats, check_count, check_number
+from locsem.mil import Floats
 from locsem.vision import Arrays
 
 _ROUNDS, _STEPS_A_ROUND = 4, 15
@@ -28,57 +29,60 @@ _LOOK_ALIKE_TEMPERATURE = 0.1
 _SHARPENING = 3
 
 
-class Joint(Labeler):
+@dataclass(kw_only=True, eq=False, repr=False)
+class Joint(SeededLabeler):
     """A softmax over all words and "no word", trained on each image's regions shared among its keywords.
 
-    `alpha` is the penalty on the weights: features that tell the words apart do best with a large one.
-    `hidden` random rectified units are added to the features. `smoothing` is the share of a region's features
-    that comes from the regions like it in its image. With `abstain`, a region gets no weights where "no word"
-    wins; that can be changed without fitting again.
+    Parameters
+    ----------
+    alpha : float
+        The penalty on the weights. Features that tell the words apart do best with a large one.
+    hidden : int
+        This many random rectified units are added to the features.
+    smoothing : float
+        The share of a region's features that comes from the regions like it in its image.
+    abstain : bool
+        Give a region no weights where "no word" wins. It can be changed without fitting again.
+    n_jobs, random_state : int
+        The number of threads, by default the cores available, and the seed.
+
+    Examples
+    --------
+    >>> from locsem.labelers import Joint
+    >>> bags, words = [[[4, 0]], [[0, 4]]] * 9, [["cow"], ["sky"]] * 9
+    >>> Joint().fit(bags, words).predict([[[4, 0], [0, 4]]])
+    [['cow', 'sky']]
     """
 
-    def __init__(
-        self,
-        *,
-        alpha: float = 1.0,
-        hidden: int = 512,
-        smoothing: float = 0.0,
-        abstain: bool = False,
-        n_jobs: int | None = None,
-        random_state: int = 0,
-    ) -> None:
-        self.alpha = alpha
-        self.hidden = hidden
-        self.smoothing = smoothing
-        self.abstain = abstain
-        self.n_jobs = n_jobs
-        self.random_state = random_state
+    alpha: float = 1.0
+    hidden: int = 512
+    smoothing: float = 0.0
+    abstain: bool = False
 
-    def _check_options(self) -> None:
-        super()._check_options()
+    def check_options(self) -> None:
+        super().check_options()
         check_number("alpha", self.alpha, 1e-6, 1e6)
         check_count("hidden", self.hidden, 0)
         check_number("smoothing", self.smoothing, 0, 1)
-        if not isinstance(self.abstain, bool | np.bool_):
-            raise InputError(f"abstain is {self.abstain!r}; give true or false")
+        require("abstain", self.abstain, isinstance(self.abstain, bool | np.bool_), "true or false")
 
-    def _learn(self, corpus: Corpus, workshop: Workshop) -> Arrays:
+    def _learn(self, corpus: Corpus, runner: Runner) -> Arrays:
         alpha, hidden, smoothing = float(self.alpha), int(self.hidden), float(self.smoothing)
         features = corpus.x.shape[1]
         for bag in map(corpus.bag, range(len(corpus))):
             bag[:] = _smoothed(bag, smoothing)
-        targets = _balanced(share_out(corpus, self.random_state, workshop), corpus)
+        targets = _balanced(share_out(corpus, self.random_state, runner), corpus)
         drawn = generator(self.random_state).normal(0, 2 / features**0.5, (features + 1, hidden))
         units = drawn.astype(np.float32)
         shape = (features + hidden + 1, targets.shape[1])
-        loss = partial(_loss, corpus.x, targets, units, alpha, workshop.jobs)
+        loss = partial(_loss, corpus.x, targets, units, alpha, runner.jobs)
 
         def improve(state: Arrays, number: int) -> Arrays:
             options = {"maxiter": _STEPS_A_ROUND, "ftol": 1e-5}
             found = minimize(loss, state["weights"].ravel(), jac=True, method="L-BFGS-B", options=options)
             return {"weights": found.x.reshape(shape).astype(np.float32)}
 
-        state = workshop.iterate(_ROUNDS, lambda: {"weights": np.zeros(shape)}, improve)
+        state = runner.iterate(_ROUNDS, lambda: {"weights": np.zeros(shape)}, improve)
         return {**state, "units": units, "smoothing": np.array(smoothing)}
 
     def _weigh(self, x: Singles) -> NDArray[Any]:
@@ -125,11 +129,8 @@ def _loss(
     def of_block(first: int) -> tuple[float, Singles]:
         rows = slice(first, first + _BLOCK_ROWS)
         inputs, wanted = _expanded(x[rows], units), targets[rows].toarray()
-        errors, totals, masses = (
-            _logits(inputs, singles),
-            np.empty(len(inputs), np.float32),
-            wanted.sum(axis=1),
-        )
+        errors, masses = _logits(inputs, singles), wanted.sum(axis=1)
+        totals = np.empty(len(inputs), np.float32)
         matched = float(np.vdot(wanted, errors))
         mixture.normalise(errors, totals)
         errors *= masses[:, None]

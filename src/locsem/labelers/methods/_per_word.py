@@ -1,6 +1,7 @@
 """One multiple-instance classifier for each word (Barnard et al., section 4.2)."""
 
 from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from typing import Any
 
@@ -9,21 +10,21 @@ from numpy.typing import NDArray
 from scipy.special import log_expit, softmax
 from sklearn.base import clone
 
+from locsem._arguments import check_count, require
 from locsem._errors import InputError
-from locsem.labelers._workshop import Workshop
-from locsem.labelers.methods._base import Labeler, generator
+from locsem.labelers._runner import Runner
+from locsem.labelers.methods._base import SeededLabeler
 from locsem.labelers.methods._corpus import Corpus, Singles
 from locsem.labelers.methods._detectors import (
     Sample,
     blank,
     detect,
     fit_sigmoid,
+    learn_detectors,
     log_ratios,
     quadratic,
-    sample_bags,
-    stack_detectors,
 )
-from locsem.mil import ASVM, EMDD, DiverseDensity, MiSVM, WitnessSVM, check_count, choose_threshold
+from locsem.mil import ASVM, EMDD, DiverseDensity, MiSVM, WitnessSVM, choose_threshold
 from locsem.vision import Arrays
 
 # Each name, and those of its classifier's parameters that commands can set.
@@ -35,48 +36,48 @@ CLASSIFIERS = {
 VARIANTS = ("hard", "soft", "hard-prior", "soft-prior")
 
 
-class PerWord(Labeler):
-    """Trains `classifier` for each word, on up to `max_bags` bags with it and as many without.
+@dataclass(eq=False, repr=False)
+class PerWord(SeededLabeler):
+    """Trains a multiple-instance classifier for each word.
 
-    `classifier` is "asvm", "misvm", "emdd", or an ASVM, MiSVM, WitnessSVM, DiverseDensity or EMDD from
-    `locsem.mil`, which then sees standardised features; `classifier_params` are set on it. A "hard" `variant`
-    shares a region among the words that fire, and abstains if none does; a "soft" one weighs every word. With
-    "-prior", weights are multiplied by the words' training frequencies. The variant can be changed without
-    fitting again.
+    Parameters
+    ----------
+    classifier : "asvm", "misvm", "emdd", or an ASVM, MiSVM, WitnessSVM, DiverseDensity or EMDD
+        It sees standardised features.
+    classifier_params : dict, optional
+        Set on the classifier.
+    variant : {"hard", "soft", "hard-prior", "soft-prior"}
+        "hard" shares a region among the words that fire, and abstains if none does; "soft" weighs every word.
+        "-prior" multiplies by the words' training frequencies. It can be changed without fitting again.
+    max_bags : int
+        The most bags with a word to train on, and the most without.
+    n_jobs, random_state : int
+        The number of threads, by default the cores available, and the seed.
+
+    Examples
+    --------
+    >>> from locsem.labelers import PerWord
+    >>> bags, words = [[[4, 0]], [[0, 4]]] * 9, [["cow"], ["sky"]] * 9
+    >>> PerWord().fit(bags, words).predict([[[4, 0], [0, 4]]])
+    [['cow', 'sky']]
     """
 
-    def __init__(
-        self,
-        classifier: Any = "asvm",
-        *,
-        classifier_params: dict[str, Any] | None = None,
-        variant: str = "soft",
-        max_bags: int = 200,
-        n_jobs: int | None = None,
-        random_state: int = 0,
-    ) -> None:
-        self.classifier = classifier
-        self.classifier_params = classifier_params
-        self.variant = variant
-        self.max_bags = max_bags
-        self.n_jobs = n_jobs
-        self.random_state = random_state
+    classifier: Any = "asvm"
+    _: KW_ONLY
+    classifier_params: dict[str, Any] | None = None
+    variant: str = "soft"
+    max_bags: int = 200
 
-    def _check_options(self) -> None:
-        super()._check_options()
+    def check_options(self) -> None:
+        super().check_options()
         check_variant(self.variant)
         check_count("max_bags", self.max_bags)
-        if not isinstance(self.classifier_params, Mapping | None):
-            raise InputError(f"classifier_params is {self.classifier_params!r:.80}; give a dict")
+        given = self.classifier_params
+        require("classifier_params", given, isinstance(given, Mapping | None), "a dict")
 
-    def _learn(self, corpus: Corpus, workshop: Workshop) -> Arrays:
-        count, classifier = int(self.max_bags), self._classifier(corpus.x.shape[1])
-
-        def sample(word: int) -> Sample:
-            return sample_bags(corpus, word, count, generator(self.random_state, word), top_up=True)
-
-        learned = workshop.each_word(corpus.words.shape[1], sample, partial(_learn_detector, classifier))
-        return stack_detectors(learned, corpus.x)
+    def _learn(self, corpus: Corpus, runner: Runner) -> Arrays:
+        learn = partial(_learn_detector, self._classifier(corpus.x.shape[1]))
+        return learn_detectors(corpus, runner, learn, int(self.max_bags), self.random_state, top_up=True)
 
     def _classifier(self, features: int) -> Any:
         if isinstance(self.classifier, ASVM | MiSVM | WitnessSVM | DiverseDensity | EMDD):
@@ -92,9 +93,9 @@ class PerWord(Labeler):
                 f"classifier is {self.classifier!r}; give one of {', '.join(CLASSIFIERS)}, "
                 "or an ASVM, MiSVM, WitnessSVM, DiverseDensity or EMDD"
             )
-        if strays := [name for name in self.classifier_params or () if name not in classifier.get_params()]:
+        if unknown := [name for name in self.classifier_params or () if name not in classifier.get_params()]:
             known = ", ".join(classifier.get_params())
-            raise InputError(f"classifier_params has {strays[0]!r}; the classifier's parameters are {known}")
+            raise InputError(f"classifier_params has {unknown[0]!r}; the classifier's parameters are {known}")
         classifier.set_params(**(self.classifier_params or {}))
         if getattr(classifier, "kernel", None) == "precomputed":
             raise InputError("a precomputed kernel cannot label new regions; use 'rbf' or 'linear'")

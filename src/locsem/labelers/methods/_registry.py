@@ -4,10 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from locsem._errors import InputError
-from locsem.labelers.methods._base import Labeler
+from locsem.labelers.methods._base import Labeler, Prior
 from locsem.labelers.methods._joint import Joint
 from locsem.labelers.methods._per_word import CLASSIFIERS, PerWord
-from locsem.labelers.methods._prior import Prior
 from locsem.labelers.methods._spwdd import SPWDD
 from locsem.labelers.methods._translation import Correspondence, Dependent
 from locsem.vision import Recipe
@@ -22,6 +21,7 @@ _LABELERS: dict[str, Any] = {
 }
 METHODS = tuple(_LABELERS)
 DEFAULT_METHOD = "joint"
+_SET_ELSEWHERE = {"classifier", "classifier_params", "n_jobs", "random_state"}
 
 # Where the labelers' own defaults were not the best on the validation photos of MSRC.
 _TUNED: dict[tuple[str, str], dict[str, Any]] = {
@@ -39,18 +39,18 @@ def default_regions(method: str, features: str) -> str:
 def make_labeler(method: str, recipe: Recipe, options: Mapping[str, Any], seed: int = 0) -> Labeler:
     """`options` are the labeler's parameters, which for one classifier a word include the classifier's."""
     labeler = blank_labeler(method)
-    own = options_of(labeler).keys()
+    own = labeler.get_params(deep=False).keys() - _SET_ELSEWHERE
     theirs = set(CLASSIFIERS.get(method, ()))
-    if strays := [name for name in options if name not in own | theirs]:
+    if unknown := [name for name in options if name not in own | theirs]:
         known = ", ".join(sorted(own | theirs)) or "none"
-        raise InputError(f"the method {method} has no option {strays[0]!r}; its options are: {known}")
+        raise InputError(f"the method {method} has no option {unknown[0]!r}; its options are: {known}")
     chosen = _TUNED.get((method, recipe.features), {}) | dict(options)
     labeler.set_params(**{name: value for name, value in chosen.items() if name in own})
     if theirs:
         labeler.set_params(classifier_params={name: chosen[name] for name in chosen if name in theirs})
     if "random_state" in labeler.get_params(deep=False):
         labeler.set_params(random_state=seed)
-    labeler._check_options()
+    labeler.check_options()
     return labeler
 
 
@@ -59,10 +59,3 @@ def blank_labeler(method: str) -> Labeler:
         raise InputError(f"the method is {method!r}; choose one of {', '.join(METHODS)}")
     labeler: Labeler = PerWord(method) if method in CLASSIFIERS else _LABELERS[method]()
     return labeler
-
-
-def options_of(labeler: Labeler) -> dict[str, Any]:
-    set_elsewhere = ("classifier", "classifier_params", "n_jobs", "random_state")
-    return {
-        name: value for name, value in labeler.get_params(deep=False).items() if name not in set_elsewhere
-    }

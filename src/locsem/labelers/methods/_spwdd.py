@@ -1,5 +1,6 @@
 """Sequential point-wise diverse density, reconstructed from the outline in Yang, Dong and Hua (2006)."""
 
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -7,20 +8,20 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import log_expit, softmax
 
-from locsem.labelers._workshop import Workshop
-from locsem.labelers.methods._base import Labeler, generator
+from locsem._arguments import check_count
+from locsem.labelers._runner import Runner
+from locsem.labelers.methods._base import SeededLabeler
 from locsem.labelers.methods._corpus import Corpus, Singles
 from locsem.labelers.methods._detectors import (
     Sample,
     blank,
     detect,
     fit_sigmoid,
+    learn_detectors,
     log_ratios,
     quadratic,
-    sample_bags,
-    stack_detectors,
 )
-from locsem.mil import Flags, check_count
+from locsem.mil import Flags
 from locsem.vision import Arrays
 
 _BAGS = 200
@@ -31,29 +32,37 @@ _OVER_ALL = 10.0
 _PER_FEATURE = 0.5
 
 
-class SPWDD(Labeler):
+@dataclass(kw_only=True, eq=False, repr=False)
+class SPWDD(SeededLabeler):
     """Keeps one representative region for each word, and annotates by Bayes' rule on the distance to it.
 
-    The representative is the region of a positive bag with the highest diverse density. Up to `max_features`
-    features are then picked one by one while they raise it, and both choices are made once more.
+    The representative is the region of a positive bag with the highest diverse density.
+
+    Parameters
+    ----------
+    max_features : int
+        Up to this many are picked, one by one while they raise the density. Both choices are made twice.
+    n_jobs, random_state : int
+        The number of threads, by default the cores available, and the seed.
+
+    Examples
+    --------
+    >>> from locsem.labelers import SPWDD
+    >>> bags, words = [[[4, 0]], [[0, 4]]] * 9, [["cow"], ["sky"]] * 9
+    >>> SPWDD().fit(bags, words).predict([[[4, 0], [0, 4]]])
+    [['cow', 'sky']]
     """
 
-    def __init__(self, *, max_features: int = 40, n_jobs: int | None = None, random_state: int = 0) -> None:
-        self.max_features = max_features
-        self.n_jobs = n_jobs
-        self.random_state = random_state
+    max_features: int = 40
 
-    def _check_options(self) -> None:
-        super()._check_options()
+    def check_options(self) -> None:
+        super().check_options()
         check_count("max_features", self.max_features)
 
-    def _learn(self, corpus: Corpus, workshop: Workshop) -> Arrays:
-        def sample(word: int) -> Sample:
-            return sample_bags(corpus, word, _BAGS, generator(self.random_state, word), top_up=False)
-
+    def _learn(self, corpus: Corpus, runner: Runner) -> Arrays:
         learn = partial(_learn_representative, int(self.max_features))
-        learned = workshop.each_word(corpus.words.shape[1], sample, learn)
-        return {**stack_detectors(learned, corpus.x), "bags": np.array(len(corpus))}
+        learned = learn_detectors(corpus, runner, learn, _BAGS, self.random_state, top_up=False)
+        return {**learned, "bags": np.array(len(corpus))}
 
     def _weigh(self, x: Singles) -> NDArray[Any]:
         with_word = self.state_["counts"]
@@ -75,9 +84,8 @@ def _learn_representative(max_features: int, sample: Sample) -> Arrays:
         return blank(x.shape[1])
     sizes = np.array([len(bag) for bag in sample.bags])
     density = partial(log_density, starts=np.cumsum(sizes) - sizes, positive=sample.positive)
-    candidates = np.random.default_rng(sample.seed).permutation(x[sample.positive.repeat(sizes)])[
-        :_CANDIDATES
-    ]
+    in_positive_bags = x[sample.positive.repeat(sizes)]
+    candidates = np.random.default_rng(sample.seed).permutation(in_positive_bags)[:_CANDIDATES]
 
     weights = np.full(x.shape[1], _OVER_ALL / 2 / x.shape[1], np.float32)
     for _ in range(_ROUNDS):
@@ -93,11 +101,8 @@ def _learn_representative(max_features: int, sample: Sample) -> Arrays:
 def _pick_features(squares: Singles, density: Any, limit: int) -> Singles:
     """Each pick adds one unit of weight to a feature, which may have been picked before."""
     squares = squares * np.float32(_PER_FEATURE / 2)
-    picks, distances, best = (
-        np.zeros(squares.shape[1], np.float32),
-        np.zeros((len(squares), 1), np.float32),
-        -np.inf,
-    )
+    picks = np.zeros(squares.shape[1], np.float32)
+    distances, best = np.zeros((len(squares), 1), np.float32), -np.inf
     for _ in range(limit):
         densities = density(distances + squares)
         feature = int(densities.argmax())

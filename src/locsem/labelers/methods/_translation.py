@@ -1,6 +1,7 @@
 """The translation models of Barnard et al., section 4.1: latent factors emit both regions and words."""
 
 from contextlib import closing
+from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -10,12 +11,13 @@ from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 from scipy.sparse import csr_array
 
+from locsem._arguments import check_count, check_number
+from locsem._ext import mixture
 from locsem._threads import map_in_threads
-from locsem.labelers._workshop import Workshop
-from locsem.labelers.methods._base import Labeler, generator
+from locsem.labelers._runner import Runner
+from locsem.labelers.methods._base import SeededLabeler, generator
 from locsem.labelers.methods._corpus import Corpus, Singles
-from locsem.labelers.methods._gaussians import Posteriors, add_moments, coefficients, from_moments, posteriors
-from locsem.mil import check_count, check_number
+from locsem.labelers.methods._gaussians import Posteriors, coefficients, from_moments, posteriors
 from locsem.vision import Arrays
 
 Indices = NDArray[np.intp]
@@ -38,21 +40,11 @@ class _Expected(NamedTuple):
     counts: Singles  # (keywords of the block, factors)
 
 
-class _Translation(Labeler):
-    def __init__(
-        self,
-        *,
-        factors: int | None = None,
-        iterations: int = 20,
-        variance_floor: float = 0.5,
-        n_jobs: int | None = None,
-        random_state: int = 0,
-    ) -> None:
-        self.factors = factors
-        self.iterations = iterations
-        self.variance_floor = variance_floor
-        self.n_jobs = n_jobs
-        self.random_state = random_state
+@dataclass(kw_only=True, eq=False, repr=False)
+class _Translation(SeededLabeler):
+    factors: int | None = None
+    iterations: int = 20
+    variance_floor: float = 0.5
 
     @property
     def objective_(self) -> NDArray[np.float64]:
@@ -63,16 +55,16 @@ class _Translation(Labeler):
         """`table` is P(word | factor); `most` is the most regions, and the most words, in an image."""
         raise NotImplementedError
 
-    def _check_options(self) -> None:
-        super()._check_options()
+    def check_options(self) -> None:
+        super().check_options()
         check_count("iterations", self.iterations)
         check_number("variance_floor", self.variance_floor, 1e-3, 1e3)
         if self.factors is not None:
             check_count("factors", self.factors)
 
-    def _learn(self, corpus: Corpus, workshop: Workshop) -> Arrays:
-        return workshop.iterate(
-            int(self.iterations), partial(self._start, corpus), partial(self._step, corpus, workshop.jobs)
+    def _learn(self, corpus: Corpus, runner: Runner) -> Arrays:
+        return runner.iterate(
+            int(self.iterations), partial(self._start, corpus), partial(self._step, corpus, runner.jobs)
         )
 
     def _start(self, corpus: Corpus) -> Arrays:
@@ -121,7 +113,10 @@ class _Translation(Labeler):
             found = posteriors(block.x, weights)
             expected = self._expect(block, found, table, most)
             objective += expected.objective
-            add_moments(moments, expected.shares, expected.terms, found.sparse)
+            if found.sparse:
+                mixture.add_sparse(expected.shares, expected.terms, moments)
+            else:
+                moments += expected.shares.T @ expected.terms
             for word, row in zip(block.words.indices, expected.counts, strict=True):
                 counts[word] += row
         return objective, moments, counts
@@ -135,8 +130,23 @@ class _Translation(Labeler):
 class Dependent(_Translation):
     """An image's words are drawn from the factors that its regions make likely (equations 6 to 8).
 
-    `factors=None` is one for every 10 regions, up to 2,000. `variance_floor` is a share of each feature's
-    variance over all regions. As the words depend on the regions, only the regions shape the Gaussians.
+    As the words depend on the regions, only the regions shape the Gaussians.
+
+    Parameters
+    ----------
+    factors, iterations : int
+        The numbers of Gaussians (None is one for every 10 regions, up to 2,000) and of steps of EM.
+    variance_floor : float
+        A share of each feature's variance over all regions.
+    n_jobs, random_state : int
+        The number of threads, by default the cores available, and the seed.
+
+    Examples
+    --------
+    >>> from locsem.labelers import Dependent
+    >>> bags, words = [[[4, 0]], [[0, 4]]] * 9, [["cow"], ["sky"]] * 9
+    >>> Dependent(factors=10).fit(bags, words).predict([[[4, 0], [0, 4]]])
+    [['cow', 'sky']]
     """
 
     def _expect(self, block: Corpus, found: Posteriors, table: Singles, most: tuple[int, int]) -> _Expected:
@@ -155,7 +165,19 @@ class Dependent(_Translation):
 class Correspondence(_Translation):
     """Regions and words are emitted in pairs, which a linear assignment chooses in each E step (equation 9).
 
-    The parameters are those of `Dependent`. An image without words counts for its regions alone.
+    An image without words counts for its regions alone.
+
+    Parameters
+    ----------
+    factors, iterations, variance_floor, n_jobs, random_state
+        As for `Dependent`.
+
+    Examples
+    --------
+    >>> from locsem.labelers import Correspondence
+    >>> bags, words = [[[4, 0]], [[0, 4]]] * 9, [["cow"], ["sky"]] * 9
+    >>> Correspondence(factors=10).fit(bags, words).predict([[[4, 0], [0, 4]]])
+    [['cow', 'sky']]
     """
 
     def _expect(self, block: Corpus, found: Posteriors, table: Singles, most: tuple[int, int]) -> _Expected:

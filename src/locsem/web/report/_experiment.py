@@ -12,7 +12,7 @@ class Experiment(Protocol):
     """`labelers.Outcome`, which cannot be imported without the `learn` extra."""
 
     @property
-    def _samples(self) -> Sequence[tuple[Result, Redraw]]:
+    def samples(self) -> Sequence[tuple[Result, Redraw]]:
         """For each row, the result of its first seed."""
 
     def to_dict(self) -> dict[str, Any]: ...

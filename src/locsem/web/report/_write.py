@@ -133,7 +133,7 @@ class Report:
         outcome = experiment.to_dict()
         systems = [
             System(name, result, result.intervals(), redraw)
-            for name, (result, redraw) in zip(method_names(outcome), experiment._samples, strict=True)
+            for name, (result, redraw) in zip(method_names(outcome), experiment.samples, strict=True)
         ]
         return self.write(systems, outcome["title"], experiment=overview(outcome), notes=outcome["notes"])
 

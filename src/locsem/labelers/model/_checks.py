@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from locsem.labelers.methods import CLASSIFIERS, Labeler
+from locsem.labelers.methods import CLASSIFIERS, Labeler, blank_labeler
 from locsem.lexicon import Classes, spelling_of
 from locsem.vision import FEATURE_KINDS, OWN_MAPS, REGION_METHODS, Arrays, Recipe
 
@@ -50,17 +50,33 @@ def array_names(content: Any) -> set[str]:
     return {*_COMMON, *_ARRAYS.get(str(method), ())}
 
 
-def check_parameters(method: str, labeler: Labeler, stored: dict[str, Any]) -> None:
+def stored_labeler(content: dict[str, Any], recipe: Recipe, classes: Classes, state: Arrays) -> Labeler:
+    method, words = content["method"], content["vocabulary"]
+    labeler = blank_labeler(method)
+    _check_parameters(method, labeler, content["parameters"])
+    _check_recipe(recipe)
+    _check_vocabulary(words, classes)
+    _check_arrays(method, recipe.features, len(words), state)
+    labeler.vocabulary_, labeler.state_ = tuple(words), dict(state)
+    with np.errstate(all="ignore"):
+        weights = labeler.predict_proba([state["centre"] + np.outer([0, 1, -1], state["spread"])])[0]
+    _require(np.isfinite(weights).all(), "its numbers are too large to compute with")
+    return labeler
+
+
+def _check_parameters(method: str, labeler: Labeler, stored: dict[str, Any]) -> None:
     wanted = labeler.get_params(deep=False).keys() - {"n_jobs"}
     _require(stored.keys() == wanted, f"its options are not those of {method}")
     if method in CLASSIFIERS:
         _require(stored["classifier"] == method, f"its classifier is not {method}")
         theirs = stored["classifier_params"] or {}
         _require(theirs.keys() <= set(CLASSIFIERS[method]), f"its options are not those of {method}")
-    labeler.set_params(**stored)._check_options()
+    # A model may hold false where it was trained with the number 0.
+    numbers = {name: int(v) for name, v in stored.items() if isinstance(v, bool) and name != "abstain"}
+    labeler.set_params(**stored | numbers).check_options()
 
 
-def check_recipe(recipe: Recipe) -> None:
+def _check_recipe(recipe: Recipe) -> None:
     _require(recipe.regions in (*REGION_METHODS, OWN_MAPS), f"its regions are {recipe.regions!r:.40}")
     _require(recipe.features in FEATURE_KINDS, f"its features are {recipe.features!r:.40}")
     if recipe.features == "paper":
@@ -71,7 +87,7 @@ def check_recipe(recipe: Recipe) -> None:
     _require(fits, "its backbone does not fit its features")
 
 
-def check_vocabulary(words: Any, classes: Classes) -> None:
+def _check_vocabulary(words: Any, classes: Classes) -> None:
     is_text = isinstance(words, list) and words and all(isinstance(word, str) and word for word in words)
     _require(is_text and all(a < b for a, b in pairwise(words)), "its vocabulary is no sorted list of words")
     names = {key: spelling_of(name) for key, name in classes.names.items()}
@@ -79,7 +95,7 @@ def check_vocabulary(words: Any, classes: Classes) -> None:
     _require(fits and classes.ignore == {0}, "its classes do not fit its vocabulary")
 
 
-def check_arrays(method: str, features: str, words: int, state: Arrays) -> None:
+def _check_arrays(method: str, features: str, words: int, state: Arrays) -> None:
     sizes = {"words": words, "words+1": words + 1, "two": 2}
     if features == "paper":
         sizes["features"] = _PAPER_FEATURES

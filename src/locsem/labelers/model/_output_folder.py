@@ -2,25 +2,27 @@
 
 import json
 import os
+import secrets
 import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from locsem._errors import InputError, some
-from locsem._files import make_folder, read_text, write_text
+from locsem._files import StrPath, make_folder, read_text, write_text
 from locsem.formats.classes import write_classes
 from locsem.formats.labels import LABELS_SUFFIX
 from locsem.formats.maps import MAP_SUFFIXES, TEXT_SUFFIXES, read_map
 from locsem.jobs import CLASSES_FILE
-from locsem.labelers._album import Shot
+from locsem.labelers._photos import PhotoFile
 from locsem.labelers._word_classes import word_classes
 from locsem.lexicon import Classes
 from locsem.vision import PHONE_SUFFIXES, PHOTO_SUFFIXES, hash_file
 
 WORDS_FILE = "words.json"
 DIGESTS_FILE = ".predicted.json"
+_DRAFTS = ".unfinished"
 
 _OTHERS_WORK = (
     *(set(MAP_SUFFIXES) - set(TEXT_SUFFIXES)),
@@ -32,8 +34,8 @@ _OTHERS_NAMES = (CLASSES_FILE, WORDS_FILE, "judgements.json")
 _LISTED_WORDS = 100
 
 
-def files_of(shot: Shot) -> tuple[str, str]:
-    return f"{shot.name}.png", f"overlays/{shot.name}.jpg"
+def files_of(photo: PhotoFile) -> tuple[str, str]:
+    return f"{photo.name}.png", f"overlays/{photo.name}.jpg"
 
 
 def rankings_text(rankings: dict[str, dict[str, float]]) -> str:
@@ -48,12 +50,45 @@ def rankings_text(rankings: dict[str, dict[str, float]]) -> str:
 class OutputFolder:
     """The digests of what was written stay in the folder, so that the next run can tell its own files."""
 
-    def __init__(self, path: Path, shots: list[Shot], classes: Classes) -> None:
-        self.path, self._shots, self._classes = path, shots, classes
+    def __init__(self, path: Path, files: list[PhotoFile], classes: Classes) -> None:
+        self.path, self._files, self._classes = path, files, classes
         # The table comes last.
-        self._names = [*(name for shot in shots for name in files_of(shot)), WORDS_FILE, CLASSES_FILE]
+        self._names = [*(name for photo in files for name in files_of(photo)), WORDS_FILE, CLASSES_FILE]
 
-    def check(self) -> list[str]:
+    @contextmanager
+    def drafts(self, inputs: Iterable[StrPath | None]) -> Iterator[Path]:
+        """A folder to write in. Earlier predictions stay until all the new ones are made."""
+        # Each job has drafts of its own, so that two cannot mix their maps.
+        drafts = self.path / _DRAFTS / secrets.token_hex(4)
+        try:
+            self._check_apart(inputs)
+            self._check()
+            make_folder(self.path)
+            make_folder(drafts)
+            yield drafts
+            write_classes(drafts / CLASSES_FILE, self._classes)
+            self._take(drafts)
+            # With what killed jobs left.
+            shutil.rmtree(drafts.parent, ignore_errors=True)
+        except OSError as error:
+            raise InputError(f"{error.filename or self.path}: cannot be written: {error.strerror}") from error
+        finally:
+            shutil.rmtree(drafts, ignore_errors=True)
+            with suppress(OSError):
+                drafts.parent.rmdir()
+
+    def _check_apart(self, inputs: Iterable[StrPath | None]) -> None:
+        real = Path(os.path.realpath(self.path))
+        for source in filter(None, inputs):
+            if real.is_relative_to(os.path.realpath(source)):
+                raise InputError(
+                    f"{self.path}: is within {source}, where maps would pass for input; name another folder"
+                )
+        for path in (path for photo in self._files for path in (photo.path, photo.own_map) if path):
+            if Path(os.path.realpath(path)).is_relative_to(real):
+                raise InputError(f"{self.path}: holds the input {path}; name an empty or new folder")
+
+    def _check(self) -> list[str]:
         """Refuse what is not ours. Gives the files that may be replaced only by their equals."""
         present = [name for name in self._names if os.path.lexists(self.path / name)]
         others = sorted(self._others())
@@ -66,11 +101,11 @@ class OutputFolder:
             return []
         return self._check_unrecorded(present) if present else []
 
-    def take(self, drafts: Path) -> None:
+    def _take(self, drafts: Path) -> None:
         """Replace the earlier predictions by those in `drafts`."""
         new = {name: hash_file(drafts / name) for name in self._names if os.path.exists(drafts / name)}
         # Checked again, as someone may have worked in the folder during a long run.
-        self._refuse_changed([name for name in self.check() if hash_file(self.path / name) != new.get(name)])
+        self._refuse_changed([name for name in self._check() if hash_file(self.path / name) != new.get(name)])
         old = {name: hash_file(self.path / name) for name in self._names if os.path.exists(self.path / name)}
         # A run that is killed halfway leaves some of each, and no table to score them with by mistake.
         self._record(old, new)
@@ -87,7 +122,7 @@ class OutputFolder:
 
     def _others(self) -> Iterator[str]:
         """Photos, truth and people's labels, and maps of other photos, which our table would misread."""
-        own, photos = set(self._names), {shot.name.rpartition("/")[2].lower() for shot in self._shots}
+        own, photos = set(self._names), {photo.name.rpartition("/")[2].lower() for photo in self._files}
         for path in _files_in(self.path):
             name, lower = path.relative_to(self.path).as_posix(), path.name.lower()
             if name not in own and (
@@ -104,7 +139,7 @@ class OutputFolder:
         It wrote the maps first, then words.json, then the table, so a file that is out of turn is in doubt.
         """
         rankings = _read_rankings(self.path / WORDS_FILE)
-        listed = {name for shot in self._shots if shot.name in rankings for name in files_of(shot)}
+        listed = {name for photo in self._files if photo.name in rankings for name in files_of(photo)}
         known = {*listed, WORDS_FILE, CLASSES_FILE} if rankings else set()
         self._refuse([name for name in present if name not in known])
         times = {name: os.stat(self.path / name).st_mtime_ns for name in present}

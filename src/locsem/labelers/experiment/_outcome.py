@@ -2,14 +2,17 @@
 
 import math
 import statistics
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any
 
+from numpy.typing import NDArray
+
 from locsem._version import __version__
 from locsem.analysis import Result, without_nan
-from locsem.labelers._labeling import Labeling
 
-Sample = tuple[Result, Labeling]
+Maps = tuple[NDArray[Any], NDArray[Any]]  # the ids of a photo's truth and prediction, as they were scored
+Sample = tuple[Result, Callable[[str], Maps]]
 
 
 @dataclass(frozen=True)
@@ -69,13 +72,13 @@ class Outcome:
     settings: dict[str, Any]
     notes: list[str]
     rows: list[Row]
-    _samples: list[Sample] = field(repr=False, compare=False)  # each row's first seed, for the report
+    samples: list[Sample] = field(repr=False, compare=False)  # each row's first seed, for the report
 
     def to_dict(self) -> dict[str, Any]:
         """Everything as plain data that `json` can write, with None for NaN."""
         rows = [{"name": row.name, **without_nan(asdict(row))} for row in self.rows]
         for figure in (row[part.name] for row in rows for part in fields(Row) if part.type is Figure):
             figure["seeds"] = [None if math.isnan(score) else score for score in figure["seeds"]]
-        plain = asdict(replace(self, _samples=[]))
-        del plain["_samples"]
+        plain = asdict(replace(self, samples=[]))
+        del plain["samples"]
         return plain | {"rows": rows, "versions": {"locsem": __version__}}

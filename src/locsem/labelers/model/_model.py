@@ -2,36 +2,49 @@
 
 from collections.abc import Iterable
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from locsem._archive import check_archive_output, open_archive, write_archive
 from locsem._errors import InputError
-from locsem._files import StrPath
-from locsem.labelers._album import list_shots, with_maps
+from locsem._files import StrPath, make_folder, replacing, write_text
+from locsem.formats.maps import write_map
 from locsem.labelers._arguments import check_arguments
-from locsem.labelers._model_checks import (
-    array_names,
-    check_arrays,
-    check_parameters,
-    check_recipe,
-    check_vocabulary,
-)
-from locsem.labelers._predictions import write_predictions
-from locsem.labelers._workshop import Progress, Workshop, silent
-from locsem.labelers.methods import Labeler, blank_labeler, commonest_first
+from locsem.labelers._photos import PhotoFile, describe_photos, full_size_regions, list_photo_files, with_maps
+from locsem.labelers._runner import Progress, Runner, silent
+from locsem.labelers.methods import Labeler, commonest_first, label_regions
+from locsem.labelers.model._checks import array_names, stored_labeler
+from locsem.labelers.model._output_folder import WORDS_FILE, OutputFolder, files_of, rankings_text
 from locsem.lexicon import Classes, classes_from_json, classes_to_json
-from locsem.vision import OWN_MAPS, Cache, Recipe, find_backbone, remember_backbone, without_path
+from locsem.vision import OWN_MAPS, Cache, Described, Recipe, draw_overlay, read_photo
 
 FORMAT_VERSION = 1
 _KIND = "model"
 
 
 class Model:
-    """Made by `train` or `Model.load`. `classes` gives the ids of its label maps; 0 is for no word."""
+    """A trained labeler with its kind of regions and features. `train` and `Model.load` make one.
+
+    Attributes
+    ----------
+    method, regions, features : str
+    classes : Classes
+        The ids of its label maps; 0 is for no word.
+    notes : list of str
+        What training dropped or skipped.
+
+    Examples
+    --------
+    >>> from PIL import Image
+    >>> from locsem.labelers import Model, train
+    >>> Image.new("RGB", (8, 8), "blue").save("a.png")
+    >>> train("a.png", {"a": ["sky"]}, "prior", regions="grid", min_count=1).save("sky.locsem")
+    >>> Model.load("sky.locsem").predict("a.png", "predicted")
+    {'a': {'sky': 1.0}}
+    """
 
     __module__ = "locsem.labelers"
 
@@ -68,38 +81,57 @@ class Model:
         scheduler: Any = None,
         progress: Progress = silent,
     ) -> dict[str, dict[str, float]]:
-        """What `locsem predict` does. Gives each photo's words and their weights, heaviest first."""
-        check_arguments(photos=photos, out=out, overlays=overlays, maps=maps, backbone=backbone)
-        check_arguments(cache=cache, jobs=jobs, progress=progress)
+        """Write label maps, classes.tsv and words.json, as `locsem predict` does.
+
+        Parameters
+        ----------
+        photos, out : path
+            A folder or one photo, and the folder to write.
+        overlays : bool
+            Also draw the words on the photos.
+        maps, backbone, cache, jobs, scheduler, progress
+            As for `train`. `backbone` says where the model's weights are now.
+
+        Returns
+        -------
+        dict
+            Each photo's words and their weights, heaviest first.
+        """
+        check_arguments(**locals())
         if (maps is None) == (self.regions == OWN_MAPS):
-            fix = "give --maps FOLDER" if maps is None else "leave out --maps"
+            fix = "give `maps=FOLDER`" if maps is None else "leave out `maps`"
             made_by = "maps of your own" if maps is None else self.regions
             raise InputError(f"the model was trained on regions from {made_by}; {fix}")
-        shots, store = with_maps(list_shots(photos), maps), Cache.at(cache)
-        recipe = self._with_backbone(backbone or find_backbone(self._recipe, store, self._folder))
-        remember_backbone(recipe, store)
-        workshop = Workshop(jobs, scheduler, progress)
-        return write_predictions(
-            self.labeler, self.classes, recipe, shots, out, overlays, [photos, maps], store, workshop
-        )
-
-    def _with_backbone(self, backbone: str | None) -> Recipe:
+        files, store = with_maps(list_photo_files(photos), maps), Cache.at(cache)
+        backbone = backbone or self._recipe.find_backbone(store, self._folder)
         recipe = Recipe.of(self.regions, self.features, backbone)
         if recipe != replace(self._recipe, backbone=recipe.backbone):
             raise InputError(
                 f"the backbone {recipe.backbone} has other files than {self._recipe.backbone} had when the "
-                "model was trained; give that one with --backbone, or train again"
+                "model was trained; give that one with `backbone`, or train again"
             )
-        return recipe
+        recipe.remember_backbone(store)
+        with OutputFolder(Path(out).absolute(), files, self.classes).drafts([photos, maps]) as drafts:
+            write = partial(_write_one, self.labeler, drafts, overlays)
+            found = describe_photos(files, recipe, store, Runner(jobs, scheduler, progress), write)
+            words = {photo.name: found[photo] for photo in files}
+            write_text(drafts / WORDS_FILE, rankings_text(words))
+        return words
 
     def save(self, path: StrPath) -> None:
-        """Replaces an earlier model, and no other file."""
+        """Write the model.
+
+        Parameters
+        ----------
+        path : file
+            An earlier model is replaced, and no other file.
+        """
         check_model_output(path)
         parameters = self.labeler.get_params(deep=False)
         content = {
             "method": self.method,
             "parameters": {name: _plain(value) for name, value in parameters.items() if name != "n_jobs"},
-            "recipe": asdict(without_path(self._recipe)),
+            "recipe": asdict(self._recipe.without_path()),
             "vocabulary": self.labeler.vocabulary_,
             "classes": classes_to_json(self.classes),
             "wordnet": self.classes.wordnet.version,
@@ -108,32 +140,29 @@ class Model:
 
     @classmethod
     def load(cls, path: StrPath) -> Self:
+        """Read a model of this or any earlier release.
+
+        Parameters
+        ----------
+        path : file
+
+        Returns
+        -------
+        Model
+        """
         check_arguments(path=path)
         with open_archive(path, _KIND, FORMAT_VERSION) as archive:
             content, needed = archive.content, array_names(archive.content)
             arrays = {name: archive.array(name) for name in archive.names if name in needed}
         try:
-            model = cls._checked(content, arrays)
+            recipe = Recipe(**content["recipe"])
+            classes = classes_from_json(content["classes"], content["wordnet"])
+            model = cls(content["method"], stored_labeler(content, recipe, classes, arrays), recipe, classes)
         except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
             fault = f"it lacks {error}" if isinstance(error, KeyError) else error
             raise InputError(f"{path}: is a damaged model ({fault}); train it again") from error
         model._folder = Path(path).absolute().parent
         return model
-
-    @classmethod
-    def _checked(cls, content: dict[str, Any], arrays: dict[str, NDArray[Any]]) -> Self:
-        method, words, recipe = content["method"], content["vocabulary"], Recipe(**content["recipe"])
-        labeler, classes = blank_labeler(method), classes_from_json(content["classes"], content["wordnet"])
-        check_parameters(method, labeler, content["parameters"])
-        check_recipe(recipe)
-        check_vocabulary(words, classes)
-        check_arrays(method, recipe.features, len(words), arrays)
-        labeler.vocabulary_, labeler.state_ = tuple(words), arrays
-        with np.errstate(all="ignore"):
-            typical = arrays["centre"] + np.outer([0, 1, -1], arrays["spread"])
-            if not np.isfinite(labeler.predict_proba([typical])[0]).all():
-                raise ValueError("its numbers are too large to compute with")
-        return cls(method, labeler, recipe, classes)
 
     def __repr__(self) -> str:
         return (
@@ -144,6 +173,21 @@ class Model:
 def check_model_output(path: StrPath, inputs: Iterable[object] = ()) -> None:
     check_arguments(path=path)
     check_archive_output(path, _KIND, inputs)
+
+
+def _write_one(
+    labeler: Labeler, folder: Path, overlays: bool, photo: PhotoFile, seen: Described
+) -> dict[str, float]:
+    word_of, ranking = label_regions(labeler, seen.features)
+    ids = word_of[full_size_regions(photo, seen)]
+    map_path, overlay_path = (folder / name for name in files_of(photo))
+    make_folder(map_path.parent)
+    write_map(map_path, ids)
+    if overlays:
+        make_folder(overlay_path.parent)
+        with replacing(overlay_path) as file:
+            draw_overlay(read_photo(photo.path), ids, labeler.vocabulary_).save(file, "JPEG", quality=90)
+    return ranking
 
 
 def _plain(value: Any) -> Any:

@@ -6,12 +6,12 @@ import tomllib
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from locsem._arguments import check_count, require
 from locsem._errors import InputError
 from locsem._files import StrPath, read_text
 from locsem.labelers._train import choose_recipe
 from locsem.labelers.methods import CLASSIFIERS, VARIANTS, blank_labeler, check_variant, make_labeler
 from locsem.lexicon import find_preset
-from locsem.mil import check_count
 from locsem.records import PAPER, Settings
 from locsem.vision import Recipe
 
@@ -54,7 +54,7 @@ class Run(NamedTuple):
 class Design(NamedTuple):
     title: str
     train: Split
-    judged: Split
+    scored: Split
     classes: str | Path | None
     ignore: list[int]
     seeds: list[int]
@@ -89,22 +89,22 @@ def _design(top: dict[str, Any], root: Path, split: str, stem: str) -> Design:
         raise InputError(f"the split is {split!r}; choose one of {', '.join(_SPLITS)}")
     _check("the file", top, _TOP, ("train", split, "runs"))
     train = _split("train", top["train"], root, ("photos", "keywords"))
-    judged = _split(split, top[split], root, ("photos", "keywords", "truth"))
+    scored = _split(split, top[split], root, ("photos", "keywords", "truth"))
     scoring = dict(top.get("scoring", {}))
-    if not isinstance(paper := scoring.pop("paper", False), bool):
-        raise InputError(f"paper is {paper!r}; give true or false")
+    paper = scoring.pop("paper", False)
+    require("paper", paper, isinstance(paper, bool), "true or false")
     classes = top.get("classes")
     return Design(
         top.get("title", stem),
         train,
-        judged,
+        scored,
         classes if classes is None or find_preset(classes) else root / classes,
         top.get("ignore", []),
         _seeds(top.get("seeds", 3)),
         top.get("min_count", 2),
         {name: check_count(name, top[name]) for name in ("words_per_image", "commonest") if name in top},
         Settings().changed((dict(PAPER) if paper else {}) | scoring),
-        _runs(top["runs"], root, bool(train.maps and judged.maps)),
+        _runs(top["runs"], root, bool(train.maps and scored.maps)),
     )
 
 
@@ -114,10 +114,8 @@ def _check(where: str, table: Any, kinds: dict[str, Any], needed: tuple[str, ...
     for key, value in table.items():
         if key not in kinds:
             raise InputError(f"{where} has the key {key!r}; its keys are {', '.join(kinds)}")
-        if not isinstance(value, kinds[key]) or isinstance(value, bool):
-            raise InputError(
-                f"{key} in {where} is {value!r:.60}; give {_KINDS.get(kinds[key], 'a number or a list')}"
-            )
+        is_valid = isinstance(value, kinds[key]) and not isinstance(value, bool)
+        require(f"{key} in {where}", value, is_valid, _KINDS.get(kinds[key], "a number or a list"))
     for key in needed:
         if not table.get(key):
             raise InputError(f"{where} lacks {key!r}; add it")
@@ -128,15 +126,14 @@ def _split(name: str, table: dict[str, str], root: Path, needed: tuple[str, ...]
     for key, value in table.items():
         if not os.path.exists(root / value):
             raise InputError(
-                f"{key} in [{name}] is {root / value}, which does not exist; mend it, or give --data"
+                f"{key} in [{name}] is {root / value}, which does not exist; mend it, or give `data`"
             )
     return Split(**{key: root / value for key, value in table.items()})
 
 
 def _seeds(given: int | list[Any]) -> list[int]:
     count = given if isinstance(given, int) else len(given)
-    if not 1 <= count <= _MOST_SEEDS:
-        raise InputError(f"seeds is {given!r:.60}; give from 1 to {_MOST_SEEDS} seeds, or their number")
+    require("seeds", given, 1 <= count <= _MOST_SEEDS, f"from 1 to {_MOST_SEEDS} seeds, or their number")
     listed = range(count) if isinstance(given, int) else given
     return list(dict.fromkeys(check_count("a seed", seed, 0) for seed in listed))
 

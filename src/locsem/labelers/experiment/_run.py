@@ -11,46 +11,41 @@ from copy import copy
 from dataclasses import replace
 from functools import partial
 from statistics import fmean
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from locsem._errors import InputError, some
 from locsem._files import StrPath
 from locsem.analysis import score_annotations
 from locsem.evaluator import Evaluator
-from locsem.jobs import Files, Found, ids_of, make_plan, pair_up
-from locsem.labelers._album import (
-    Shot,
-    each_described,
+from locsem.jobs import Files, Found, Source, ids_of, make_plan, pair_up
+from locsem.labelers._arguments import check_arguments
+from locsem.labelers._photos import (
+    PhotoFile,
+    describe_photos,
     full_size_regions,
     keywords_of,
-    list_shots,
+    list_photo_files,
     training_words,
     with_maps,
 )
-from locsem.labelers._arguments import check_arguments
-from locsem.labelers._experiment_file import Design, Run, read_design
-from locsem.labelers._labeling import Labeling
-from locsem.labelers._outcome import Figure, Outcome, Row, Sample
+from locsem.labelers._runner import Checkpoints, Progress, Runner, silent
 from locsem.labelers._train import bags_of, fit_key
 from locsem.labelers._word_classes import word_classes
-from locsem.labelers._workshop import Checkpoints, Progress, Workshop, silent
+from locsem.labelers.experiment._design import Design, Run, read_design
+from locsem.labelers.experiment._outcome import Figure, Maps, Outcome, Row, Sample
 from locsem.labelers.methods import Labeler, Singles, commonest_first, label_regions, make_labeler
 from locsem.measures import Range
 from locsem.records import Segmentation, make_setup
 from locsem.vision import OWN_MAPS, BadPhoto, Cache, Described, Recipe, hash_arrays, hash_pixels
 
 Scores = dict[str, tuple[float, float]]  # each measure's score, and the best possible
+Labelled = dict[str, tuple[PhotoFile, Described, NDArray[Any]]]  # last, each region's word
 
 # Notes quote the names in a file of keywords, which may be whole paths.
 _FOLDERS = re.compile(r"""(?<![^\s('"])(?:[A-Za-z]:|file:)?[/\\][^,]*[/\\]""")
-
-
-class _Fit(NamedTuple):
-    labeler: Labeler
-    seconds: float
-    cpu_seconds: float
 
 
 def run_experiment(
@@ -63,55 +58,82 @@ def run_experiment(
     scheduler: Any = None,
     progress: Progress = silent,
 ) -> Outcome:
-    """What `locsem experiment` does. Fits are kept in the cache until the end, so a stopped run resumes."""
-    check_arguments(path=path, data=data, split=split, cache=cache, jobs=jobs, progress=progress)
+    """Train and score methods over several seeds, as `locsem experiment` does.
+
+    Parameters
+    ----------
+    path : TOML file
+    data : folder, optional
+        Where the file's paths start; by default its own folder.
+    split : {"test", "val", "train"}
+        The photos to score.
+    cache, jobs, scheduler, progress
+        As for `train`. Fits are kept in the cache until the end, so a stopped run resumes.
+
+    Returns
+    -------
+    Outcome
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from PIL import Image
+    >>> from locsem.labelers import run_experiment
+    >>> Image.new("L", (8, 8), 3).save("a.png")  # serves as the photo and as its truth
+    >>> _ = Path("words.csv").write_text("a.png,sky")
+    >>> _ = Path("sky.toml").write_text('''classes = "ade150"
+    ... min_count = 1
+    ... train = {photos = "a.png", keywords = "words.csv", truth = "a.png"}
+    ... runs = [{methods = ["prior"], regions = "grid"}]''')
+    >>> run_experiment("sky.toml", split="train").rows[0].annotation.score
+    1.0
+    """
+    check_arguments(**locals())
     design = read_design(path, data, split)
-    trial = _Trial(design, Cache.at(cache), Workshop(jobs, scheduler, progress))
-    rows = [row for recipe, runs in design.runs.items() for row in trial.rows(recipe, runs)]
-    trial.checkpoints.clear()
+    job = _Experiment(design, Cache.at(cache), Runner(jobs, scheduler, progress))
+    rows = [row for recipe, runs in design.runs.items() for row in job.rows(recipe, runs)]
+    job.checkpoints.clear()
     settings = design.settings.to_dict() | {"words_per_image": 5, "commonest": None} | design.annotation
-    notes = [_FOLDERS.sub("", note) for note in trial.notes]
-    notes += ["Resumed from an interrupted run"] * trial.checkpoints.resumed
-    sizes = len(trial.taught), len(trial.judged)
+    notes = [_FOLDERS.sub("", note) for note in job.notes]
+    notes += ["Resumed from an interrupted run"] * job.checkpoints.resumed
+    sizes = len(job.trained), len(job.scored)
     return Outcome(
-        design.title, split, *sizes, trial.vocabulary, design.seeds, settings, notes, rows, trial.samples
+        design.title, split, *sizes, job.vocabulary, design.seeds, settings, notes, rows, job.samples
     )
 
 
-class _Trial:
-    def __init__(self, design: Design, cache: Cache, workshop: Workshop) -> None:
-        self.design, self.cache, self.workshop = design, cache, workshop
+class _Experiment:
+    def __init__(self, design: Design, cache: Cache, runner: Runner) -> None:
+        self.design, self.cache, self.runner = design, cache, runner
         self.checkpoints = Checkpoints(cache, ["experiment"])
-        shots = list_shots(design.train.photos)
-        self.words, self.notes = training_words(shots, design.train.keywords, design.min_count)
-        self.taught = [shot for shot in shots if shot.name in self.words]
+        files = list_photo_files(design.train.photos)
+        self.words, self.notes = training_words(files, design.train.keywords, design.min_count)
+        self.trained = [photo for photo in files if photo.name in self.words]
         self.vocabulary = commonest_first(Counter(word for words in self.words.values() for word in words))
 
-        self.judged = list_shots(design.judged.photos)
-        self.keywords, notes = keywords_of(self.judged, design.judged.keywords)
+        self.scored = list_photo_files(design.scored.photos)
+        self.keywords, notes = keywords_of(self.scored, design.scored.keywords)
         self.notes += notes
-        if bare := [shot.name for shot in self.judged if not self.keywords.get(shot.name)]:
+        if bare := [photo.name for photo in self.scored if not self.keywords.get(photo.name)]:
             self.notes.append(
                 f"Scored photos with no keywords, left out of annotation: {len(bare)} ({some(bare, 3)})"
             )
         if both := self._also_trained_on():
             self.notes.append(f"Scored photos that are also trained on: {len(both)} ({some(both, 3)})")
-        assert design.judged.truth
+        assert design.scored.truth
         self.plan = make_plan(
-            design.judged.truth, None, Files(design.classes, ignore=design.ignore), design.settings
+            design.scored.truth, None, Files(design.classes, ignore=design.ignore), design.settings
         )
         self.classes = word_classes(self.words.values(), self.plan.setup.classes)
         self.truth = self._paired_truth()
         self.samples: list[Sample] = []
 
     def _also_trained_on(self) -> list[str]:
-        shots = [*self.taught, *self.judged]
-        with closing(
-            self.workshop.map("Photos", partial(_picture, self.cache), shots, len(shots))
-        ) as results:
+        files = [*self.trained, *self.scored]
+        with closing(self.runner.map("Photos", partial(_picture, self.cache), files, len(files))) as results:
             pictures = dict(results)
-        taught = {pictures[shot] for shot in self.taught} - {None}
-        return [shot.name for shot in self.judged if pictures[shot] in taught]
+        trained = {pictures[photo] for photo in self.trained} - {None}
+        return [photo.name for photo in self.scored if pictures[photo] in trained]
 
     def _backbone_name(self, recipe: Recipe) -> str | None:
         """A folder goes by its last name, with the start of its hash if other weights share that."""
@@ -126,35 +148,32 @@ class _Trial:
     def _paired_truth(self) -> dict[str, Found]:
         source = self.plan.truth
         pairs = pair_up(
-            [shot.found() for shot in self.judged], source.found, by_number=bool(source.image_ids)
+            [photo.found() for photo in self.scored], source.found, by_number=bool(source.image_ids)
         )
-        if lacking := [shot.name for number, shot in enumerate(self.judged) if number not in pairs]:
+        if lacking := [photo.name for number, photo in enumerate(self.scored) if number not in pairs]:
             raise InputError(
                 f"{source.reading.path}: has no truth for {some(lacking, 3)}; name each map as its photo"
             )
         if extra := len(source.found) - len(pairs):
             self.notes.append(f"Truth with no photo, left out: {extra}")
-        return {self.judged[photo].name: source.found[truth] for photo, truth in pairs.items()}
+        return {self.scored[photo].name: source.found[truth] for photo, truth in pairs.items()}
 
     def rows(self, recipe: Recipe, runs: list[Run]) -> Iterator[Row]:
         own = recipe.regions == OWN_MAPS
-        taught = with_maps(self.taught, self.design.train.maps if own else None)
-        judged = with_maps(self.judged, self.design.judged.maps if own else None)
+        trained = with_maps(self.trained, self.design.train.maps if own else None)
+        scored = with_maps(self.scored, self.design.scored.maps if own else None)
         # The scored photos come first, so that a bad one is named before any time goes into fits.
-        with closing(each_described(judged, recipe, self.cache, self.workshop, _compact)) as results:
-            seen = dict(results)
-        bags = bags_of(taught, recipe, self.cache, self.workshop)
+        seen = describe_photos(scored, recipe, self.cache, self.runner, _compact)
+        bags = bags_of(trained, recipe, self.cache, self.runner)
         digest, prior = hash_arrays(*bags), None
         for run in runs:
-            times: list[tuple[float, float]] = []
+            times = []
             scores: dict[str | None, list[Scores]] = {variant: [] for variant in run.variants}
             for seed in self.design.seeds if prior else self.design.seeds[:1]:
-                fit = self._fit(
-                    make_labeler(run.method, recipe, run.options, seed), bags, digest, run.method, seed
-                )
-                times.append((fit.seconds, fit.cpu_seconds))
+                labeler = make_labeler(run.method, recipe, run.options, seed)
+                times.append(self._fit(labeler, bags, digest, run.method, seed))
                 for variant, found in scores.items():
-                    varied = copy(fit.labeler).set_params(variant=variant) if variant else fit.labeler
+                    varied = copy(labeler).set_params(variant=variant) if variant else labeler
                     measured, sample = self._score(varied, seen)
                     if not found:
                         self.samples.append(sample)
@@ -175,33 +194,31 @@ class _Trial:
                     self._backbone_name(recipe),
                     **figures,
                     seconds=seconds,
-                    cpu_seconds=cpu_seconds if self.workshop.scheduler is None else math.nan,
+                    cpu_seconds=cpu_seconds if self.runner.scheduler is None else math.nan,
                 )
 
-    def _fit(self, labeler: Labeler, bags: list[Singles], digest: str, method: str, seed: int) -> _Fit:
+    def _fit(self, labeler: Labeler, bags: list[Singles], digest: str, method: str, seed: int) -> Any:
+        """Gives the seconds on the clock, and those of CPU time."""
         word_sets = list(self.words.values())
         part = repr(fit_key(labeler, digest, word_sets))
         if saved := self.checkpoints.load(part):
             labeler.vocabulary_, labeler.state_ = tuple(sorted(self.vocabulary)), dict(saved)
-            return _Fit(labeler, *labeler.state_.pop("times").tolist())
-        workshop = replace(
-            self.workshop, progress=lambda stage: self.workshop.progress(f"{method}, seed {seed}")
-        )
+            return labeler.state_.pop("times").tolist()
+        runner = replace(self.runner, progress=lambda stage: self.runner.progress(f"{method}, seed {seed}"))
         wall, cpu = time.perf_counter(), time.process_time()
-        labeler._fit_in(workshop, bags, word_sets)
+        labeler.fit_with(runner, bags, word_sets)
         times = time.perf_counter() - wall, time.process_time() - cpu
         self.checkpoints.save(part, labeler.state_ | {"times": np.array(times)})
-        return _Fit(labeler, *times)
+        return times
 
-    def _score(self, labeler: Labeler, seen: dict[Shot, Described]) -> tuple[Scores, Sample]:
+    def _score(self, labeler: Labeler, seen: dict[PhotoFile, Described]) -> tuple[Scores, Sample]:
         evaluator = Evaluator.from_records(
             make_setup(self.plan.setup.classes, self.classes, self.design.settings, None), {}
         )
-        ranked = {}
+        ranked, labelled = {}, {}
         keeps_regions = self.design.settings.regions == "ids"
-        labeling = Labeling(self.plan.truth, self.truth, keeps_regions=keeps_regions)
-        for shot, described in seen.items():
-            name = shot.name
+        for photo, described in seen.items():
+            name = photo.name
             truth = self.plan.truth.item(self.truth[name]).read()
             if ids_of(truth).shape != described.photo_shape:
                 raise InputError(
@@ -209,8 +226,8 @@ class _Trial:
                     f"EXIF says, has {described.photo_shape}; make them the same size"
                 )
             word_of, ranked[name] = label_regions(labeler, described.features)
-            labeling.said[name] = shot, described, word_of
-            regions = full_size_regions(shot, described)
+            labelled[name] = photo, described, word_of
+            regions = full_size_regions(photo, described)
             # Keeping the regions apart costs time, and only some options look at them.
             if keeps_regions:
                 evaluator.add(name, truth, Segmentation(regions, categories=word_of.tolist()))
@@ -228,7 +245,17 @@ class _Trial:
             "recall": (annotation.recall, math.nan),
             "coverage": (result.coverage, math.nan),
         }
-        return scores, (result, labeling)
+        return scores, (result, partial(_maps, self.plan.truth, self.truth, labelled, keeps_regions))
+
+
+def _maps(
+    source: Source, truths: dict[str, Found], labelled: Labelled, keeps_regions: bool, name: str
+) -> Maps:
+    """For the report. The maps of regions are shared between methods, so each keeps only their words."""
+    truth = ids_of(source.item(truths[name]).read())
+    photo, described, word_of = labelled[name]
+    regions = full_size_regions(photo, described)
+    return truth, regions if keeps_regions else word_of[regions]
 
 
 def _best_share(found: Range) -> float:
@@ -237,13 +264,13 @@ def _best_share(found: Range) -> float:
     return math.nan if found.best else 0.0
 
 
-def _picture(cache: Cache, shot: Shot) -> tuple[Shot, str | None]:
+def _picture(cache: Cache, photo: PhotoFile) -> tuple[PhotoFile, str | None]:
     try:
-        return shot, hash_pixels(shot.path, cache)
+        return photo, hash_pixels(photo.path, cache)
     except BadPhoto:
         # It is named with the others, when the features are made.
-        return shot, None
+        return photo, None
 
 
-def _compact(shot: Shot, seen: Described) -> Described:
+def _compact(photo: PhotoFile, seen: Described) -> Described:
     return seen._replace(regions=seen.regions.astype(np.min_scalar_type(int(seen.regions.max()))))

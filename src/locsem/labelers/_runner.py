@@ -48,7 +48,9 @@ class Checkpoints:
 
 
 @dataclass(frozen=True)
-class Workshop:
+class Runner:
+    """Runs the parts of a job on threads or a cluster."""
+
     jobs: int | None = None
     scheduler: Any = None
     progress: Progress = silent
