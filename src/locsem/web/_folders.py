@@ -9,8 +9,6 @@ from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from locsem._errors import InputError
 from locsem._files import StrPath
 from locsem.vision import list_photos, read_photo
@@ -163,6 +161,8 @@ def _numbers_by_value(name: str) -> list[str | int]:
 @contextmanager
 def locked(path: Path) -> Iterator[None]:
     """Keeps other threads, and other servers, out between reading a file and replacing it."""
+    from filelock import FileLock, Timeout  # of the web extra, which the report does without
+
     try:
         held = FileLock(path, timeout=_LOCK_SECONDS).acquire(poll_interval=0.005)
     except Timeout:

@@ -59,7 +59,7 @@ def _paired(names: list[str], offered: list[Found], suffixes: tuple[str, ...]) -
             raise InputError(f"{by_path[name].path} and {found.path} are maps of one photo; keep one of them")
     taken = set(by_path.values())
     left = [found for found in offered if found not in taken]
-    wanting = [_as_found(name, suffixes) for name in names if name not in by_path]
+    wanting = [as_found(name, name, suffixes) for name in names if name not in by_path]
     try:
         pairs = pair_up(wanting, left, by_number=False)
         if not pairs and (cut := without_ending(left, wanting)):
@@ -69,6 +69,6 @@ def _paired(names: list[str], offered: list[Found], suffixes: tuple[str, ...]) -
     return by_path | {wanting[i].path: left[j] for i, j in pairs.items()}
 
 
-def _as_found(name: str, suffixes: tuple[str, ...]) -> Found:
+def as_found(name: str, path: str, suffixes: tuple[str, ...]) -> Found:
     *folders, stem = PurePosixPath(name).parts
-    return Found(without_suffix(stem, tuple(suffix.lower() for suffix in suffixes)), tuple(folders), name)
+    return Found(without_suffix(stem, tuple(suffix.lower() for suffix in suffixes)), tuple(folders), path)

@@ -16,7 +16,6 @@ ANSWERS = ("a", "b", "equal")
 
 _FORMAT = "locsem judgements"
 _VERSION = 2
-_READ_VERSIONS = (1, 2)
 
 
 @dataclass
@@ -58,7 +57,7 @@ class AnswersFile:
             raise InputError(f"{self.path}: is not JSON ({error}); mend it, or give another file") from error
         if not isinstance(stored, dict) or stored.get("format") != _FORMAT:
             raise InputError(f"{self.path}: was not written by `locsem judge`; give another file")
-        if stored.get("version") not in _READ_VERSIONS:
+        if stored.get("version") not in (1, _VERSION):
             raise InputError(
                 f"{self.path}: has the version {stored.get('version')!r}; upgrade locsem to read it"
             )

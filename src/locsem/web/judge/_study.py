@@ -11,9 +11,8 @@ from locsem.lexicon import BUNDLED_VERSION, load_wordnet, with_ignored
 from locsem.records import Settings
 from locsem.web._folders import Folder, Photos, digest, keep_apart
 from locsem.web.judge._answers import QUESTIONS, Answers, AnswersFile
-from locsem.web.judge._automatic import automatic_scores
 from locsem.web.judge._labelings import Labelings
-from locsem.web.judge._table import Scores, tabulate
+from locsem.web.judge._table import Scores, automatic_scores, tabulate
 from locsem.web.server import Conflict
 
 MAX_NAME_LENGTH = 80

@@ -19,22 +19,14 @@ class Experiment(Protocol):
 
 
 def overview(outcome: dict[str, Any]) -> dict[str, Any]:
-    return {
-        "words": len(outcome["vocabulary"]),
-        "trainPhotos": outcome["train_photos"],
-        "split": outcome["split"],
-        "seeds": outcome["seeds"],
-        # Options may hold anything that TOML does, and are in the name already.
-        "rows": [
-            row
-            | {
-                "options": None,
-                "backbone": None,
-                "group": f"Features: {_features(row)}. Regions: {row['regions']}",
-            }
-            for row in outcome["rows"]
-        ],
-    }
+    # Options may hold anything that TOML does, and are in the name already.
+    left_out = {"options": None, "backbone": None}
+    rows = [
+        row | left_out | {"group": f"Features: {_features(row)}. Regions: {row['regions']}"}
+        for row in outcome["rows"]
+    ]
+    facts = {key: outcome[key] for key in ("train_photos", "split", "seeds")}
+    return facts | {"words": len(outcome["vocabulary"]), "rows": rows}
 
 
 def method_names(outcome: dict[str, Any]) -> list[str]:

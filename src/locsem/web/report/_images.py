@@ -74,11 +74,11 @@ def _picture(
         regions = Regions(result, position)
         picture["by"].append({"calls": regions.calls()})
         try:
-            maps = finder.maps(position)
+            truth, prediction = finder.maps(position)
             if view is None:
-                view, first = View(maps.truth, regions, len(results)), finder
+                view, first = View(truth, regions, len(results)), finder
                 picture |= {"truth": view.truth(), "caption": view.caption}
-            picture["by"][-1] |= view.predicted(maps, regions)
+            picture["by"][-1] |= view.predicted(truth, prediction, regions)
         except InputError as error:
             faults.append(("overlays", str(error)))
     try:

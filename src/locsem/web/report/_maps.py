@@ -3,26 +3,21 @@
 import json
 import os
 from collections.abc import Callable, Mapping
-from pathlib import Path, PurePosixPath
-from typing import Any, NamedTuple
+from pathlib import Path
+from typing import Any
 
 from numpy.typing import NDArray
 
 from locsem._errors import InputError, some
 from locsem.analysis import Result
-from locsem.jobs import Found, Plan, Worker, ids_of, pair_up, reopen, without_suffix
+from locsem.jobs import Plan, Worker, ids_of, pair_up, reopen
 from locsem.records import count_overlap
+from locsem.web._pairing import as_found
 
 _CHANGED = "the maps have changed since they were scored; score them again"
 
-
-class Maps(NamedTuple):
-    truth: NDArray[Any]
-    prediction: NDArray[Any]
-
-
-# Gives the truth and the prediction of an image that was scored from arrays.
-Redraw = Callable[[str], tuple[NDArray[Any], NDArray[Any]]]
+Maps = tuple[NDArray[Any], NDArray[Any]]  # the truth and the prediction
+Redraw = Callable[[str], Maps]  # for an image that was scored from arrays
 
 
 class MapFinder:
@@ -48,7 +43,7 @@ class MapFinder:
         overlap = self.dataset.records[position].overlap
         if truth.shape != prediction.shape or count_overlap(truth, prediction) != overlap:
             raise InputError(fault)
-        return Maps(truth, prediction)
+        return truth, prediction
 
     def photo(self, position: int) -> Path:
         plan = None if self._redraw else self._plan(position)
@@ -80,12 +75,12 @@ class MapFinder:
             return str(error)
 
     def _pair_photos(self, plan: Plan | None) -> dict[str, Path]:
-        suffixes = tuple(suffix.lower() for suffix in plan.truth.reading.suffixes) if plan else ()
+        suffixes = plan.truth.reading.suffixes if plan else ()
         if plan:
             truth = {image_id: found for image_id, (found, _) in plan.found.items()}
         else:
-            truth = {name: _as_found(name, name, suffixes) for name in map(str, self.dataset.image_ids)}
-        offered = [_as_found(name, str(path), suffixes) for name, path in self.photos.items()]
+            truth = {name: as_found(name, name, suffixes) for name in map(str, self.dataset.image_ids)}
+        offered = [as_found(name, str(path), suffixes) for name, path in self.photos.items()]
         try:
             pairs = pair_up(list(truth.values()), offered, by_number=bool(plan and plan.truth.image_ids))
         except InputError:
@@ -93,8 +88,3 @@ class MapFinder:
                 "several photos have the name of one map; give the folder that holds only this run's photos"
             ) from None
         return {name: Path(offered[pairs[i]].path) for i, name in enumerate(truth) if i in pairs}
-
-
-def _as_found(name: str, path: str, suffixes: tuple[str, ...]) -> Found:
-    *folders, stem = PurePosixPath(name).parts
-    return Found(without_suffix(stem, suffixes), tuple(folders), path)

@@ -18,7 +18,6 @@ from locsem.records import IGNORED
 from locsem.vision import fitted, read_photo
 from locsem.web._drawing import as_jpeg, drawing, numbered, same_proportions
 from locsem.web.report._classes import word_title
-from locsem.web.report._maps import Maps
 from locsem.web.report._verdicts import PLACES
 
 _MAP_SIDE, _PHOTO_SIDE = 480, 640
@@ -85,11 +84,11 @@ class View:
     def truth(self) -> dict[str, Any]:
         return _layer(self._truth, self._regions.truth, _RUNS)
 
-    def predicted(self, maps: Maps, regions: Regions) -> dict[str, Any]:
-        if self._plane(maps.truth).shape != self._shape:
+    def predicted(self, truth: NDArray[Any], prediction: NDArray[Any], regions: Regions) -> dict[str, Any]:
+        if self._plane(truth).shape != self._shape:
             raise InputError("the systems' truth maps differ in shape")
-        truth = self._places(maps.truth, regions.truth_ids)
-        words = self._places(maps.prediction, regions.predicted_ids)
+        truth = self._places(truth, regions.truth_ids)
+        words = self._places(prediction, regions.predicted_ids)
         count = len(regions.predicted_ids)
         pairs, places = numbered(truth * count + words)
         verdicts = regions.verdicts(*np.divmod(pairs, count))[places]

@@ -23,10 +23,10 @@ def render(content: Mapping[str, Any]) -> str:
     modules: dict[Path, str] = {}
     _link(_STATIC / "report/main.js", modules)
     script = "\n".join(["const modules = [];", *modules.values()])
-    return Template(_read(_STATIC / "report.html")).substitute(
+    return Template((_STATIC / "report.html").read_text("utf-8")).substitute(
         title=html.escape(content["title"]),
         icon=base64.b64encode((_STATIC / "icon.svg").read_bytes()).decode(),
-        styles="\n".join(_read(_STATIC / name) for name in _STYLES),
+        styles="\n".join((_STATIC / name).read_text("utf-8") for name in _STYLES),
         # With no "<" in it, nothing that users wrote can end the element that holds it.
         content=json.dumps(_plain(content), separators=(",", ":"), allow_nan=False).replace("<", "\\u003c"),
         script=script,
@@ -38,10 +38,6 @@ def is_report(path: StrPath) -> bool:
     return " · locsem report</title>".encode() in first_bytes(path, 1 << 16)
 
 
-def _read(path: Path) -> str:
-    return path.read_text(encoding="utf-8")
-
-
 def _link(path: Path, modules: dict[Path, str]) -> int:
     """A lone file cannot import, so each module becomes a function, after those that it needs."""
 
@@ -49,7 +45,7 @@ def _link(path: Path, modules: dict[Path, str]) -> int:
         return f"const {match[1]} = modules[{_link((path.parent / match[2]).resolve(), modules)}];"
 
     if path not in modules:
-        source = _IMPORT.sub(imported, _read(path))
+        source = _IMPORT.sub(imported, path.read_text("utf-8"))
         exports = ", ".join(_EXPORT.findall(source))
         modules[path] = f"modules.push((() => {{\n{_EXPORT.sub('', source)}\nreturn {{ {exports} }};\n}})());"
     return list(modules).index(path)

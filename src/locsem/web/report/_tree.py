@@ -50,11 +50,8 @@ def truth_tree(results: Sequence[Result]) -> list[Node]:
 
     def leaf(concept: int) -> Node:
         rows = [result.per_concept[labels[concept]] for result in results]
-        own = [
-            classes.names[c]
-            for c in sorted(classes.by_concept.get(concept, ()))
-            if len(classes.concepts[c]) == 1
-        ]
+        having = sorted(classes.by_concept.get(concept, ()))
+        own = [classes.names[c] for c in having if len(classes.concepts[c]) == 1]
         node = described(concept) | {"labels": 1, "by": [[row["weight"], row["frequency"]] for row in rows]}
         return node | {"name": ", ".join(own)} if own else node
 
@@ -75,9 +72,8 @@ def _branch(node: Node, children: list[Node]) -> Node:
     figures = []
     for parts in zip(*(child["by"] for child in children), strict=True):
         weight = math.fsum(weight for weight, _ in parts)
-        figures.append(
-            [weight, math.fsum(part * credit for part, credit in parts) / weight if weight else 0.0]
-        )
+        earned = math.fsum(part * credit for part, credit in parts)
+        figures.append([weight, earned / weight if weight else 0.0])
     return node | {
         "labels": sum(child["labels"] for child in children),
         "by": figures,

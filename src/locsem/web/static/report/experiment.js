@@ -54,7 +54,7 @@ function mean({ score, deviation, prior, best }, digits, top, hasSeeds) {
 }
 
 export function methodsLead() {
-  const { words, trainPhotos, split, seeds } = content.experiment;
+  const { words, train_photos: trainPhotos, split, seeds } = content.experiment;
   const spread = seeds.length > 1 ? ` Figures are the mean and standard deviation over ${several(seeds.length, "seed")}.` : "";
   return `${several(words, "word")} learned from ${several(trainPhotos, "photo")}, and scored on the ${split} photos.${spread} Click a method to see it in full.`;
 }
