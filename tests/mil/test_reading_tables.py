@@ -297,6 +297,13 @@ def test_a_long_table_is_checked_to_its_end(read, separator, point, header):
             read(text(last))
 
 
+def test_a_number_is_no_path():
+    with pytest.raises(InputError, match="path is 3"):
+        read_bags(3)
+    with pytest.raises(InputError, match="labels is 3"):
+        read_bags("bags.csv", labels=3)
+
+
 def test_every_digit_survives(read):
     x = np.random.default_rng(0).normal(size=(6, 50)) * 10.0 ** np.arange(-25, 25)
     found = read(

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from locsem._errors import InputError
-from locsem._files import StrPath
+from locsem._files import StrPath, check_path
 from locsem.formats.bags._arff import read_arff
 from locsem.formats.bags._columns import Columns, read_columns
 from locsem.formats.bags._labels import refuse_copied_label, with_labels
@@ -59,6 +59,9 @@ def read_bags(
     >>> read_bags("bags.csv")
     <2 bags of 3 instances with 1 features>
     """
+    check_path("path", path)
+    if labels is not None:
+        check_path("labels", labels)
     file = Path(path)
     unpacked = file.with_suffix("") if file.suffix.lower() in _OPENERS else file
     form, names = unpacked.suffix.lower(), unpacked.with_suffix(".names")
