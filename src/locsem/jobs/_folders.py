@@ -72,10 +72,10 @@ def score_folders(
     Examples
     --------
     >>> import numpy as np
-    >>> np.save("truth.npy", [[0, 0, 1, 1]])
-    >>> np.save("prediction.npy", [[0, 1, 1, 1]])
-    >>> locsem.jobs.score_folders("truth.npy", "prediction.npy", ["sky", "lion"]).result().frequency.score
-    0.75
+    >>> np.save("truth.npy", [[0, 1]])
+    >>> np.save("prediction.npy", [[1, 1]])
+    >>> locsem.jobs.score_folders("truth.npy", "prediction.npy", ["sky", "lion"]).result().miou.score
+    0.25
     """
     check_path("truth", truth)
     check_path("predictions", predictions)

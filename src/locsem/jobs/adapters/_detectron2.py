@@ -44,8 +44,8 @@ class Detectron2Evaluator(DatasetEvaluator):
     --------
     >>> evaluator = locsem.jobs.Detectron2Evaluator(classes=["sky", "lion"])
     >>> evaluator.process([{"image_id": 1, "sem_seg": [[0, 1]]}], [{"sem_seg": [[1, 1]]}])
-    >>> evaluator.evaluate()["locsem_sem_seg"]["frequency"]
-    0.5
+    >>> evaluator.evaluate()["locsem_sem_seg"]["miou"]
+    0.25
     """
 
     __module__ = "locsem.jobs"

@@ -48,8 +48,8 @@ class MMEngineMetric(BaseMetric):
     --------
     >>> metric = locsem.jobs.MMEngineMetric(["sky", "lion"])
     >>> metric.process({}, [{"gt_sem_seg": {"data": [[0, 1]]}, "pred_sem_seg": {"data": [[1, 1]]}}])
-    >>> metric.evaluate(1)["locsem/frequency"]
-    0.5
+    >>> metric.evaluate(1)["locsem/miou"]
+    0.25
     """
 
     __module__ = "locsem.jobs"

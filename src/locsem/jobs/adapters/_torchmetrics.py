@@ -62,9 +62,9 @@ class TorchMetric(Metric):
     Examples
     --------
     >>> metric = locsem.jobs.TorchMetric(["sky", "lion"])
-    >>> metric.update(preds=[[[0, 1, 1, 1]]], target=[[[0, 0, 1, 1]]])
-    >>> metric.compute()["frequency"].item()
-    0.75
+    >>> metric.update(preds=[[[1, 1]]], target=[[[0, 1]]])
+    >>> metric.compute()["miou"].item()
+    0.25
     """
 
     # No state is registered with add_state. torchmetrics would copy all of it in every forward, and
