@@ -277,7 +277,7 @@ def test_id_column(load):
     assert load(text, id_column="id") == Classes({4: "static", 5: "dynamic", 7: "road"})
     assert load(text, id_column="train_id") == Classes(["road"], ignore=[255])
     assert load("4,0,road\n7,1,sky\n", id_column="2") == Classes(["road", "sky"])
-    with pytest.raises(InputError, match="no single column 'nope'; give .* one name from name, id, trainId"):
+    with pytest.raises(InputError, match=r"no single column 'nope'; give .* one name from name, id, trainId"):
         load(text, id_column="nope")
 
 
