@@ -110,6 +110,7 @@ class TorchMetric(Metric):
         return values
 
     def compute(self) -> dict[str, Tensor]:
+        """Return the figures of all images so far, from all ranks."""
         return self._figures(self._of_all_ranks or self._own, is_whole=True)
 
     def evaluator(self) -> Evaluator:
@@ -126,6 +127,7 @@ class TorchMetric(Metric):
         self._own, self._of_all_ranks = self._no_images(), None
 
     def merge_state(self, incoming_state: Any) -> None:
+        """Take in the images of `incoming_state`, another `TorchMetric`."""
         if not isinstance(incoming_state, TorchMetric):
             raise InputError(f"cannot merge {incoming_state!r:.80}; give another TorchMetric")
         self._own.extend(incoming_state._own)
