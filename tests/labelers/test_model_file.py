@@ -158,3 +158,10 @@ def test_saving_replaces_a_model_and_nothing_else(tmp_path):
     Model.load(STORED / "joint.locsem").save(tmp_path / "model")
     model.save(tmp_path / "model")
     assert Model.load(tmp_path / "model").method == "prior"
+
+
+def test_a_model_that_was_trained_with_false_for_zero_opens(tmp_path):
+    _, content, arrays = read_archive(STORED / "joint.locsem", "model", 1)
+    content["parameters"]["smoothing"] = False
+    write_archive(tmp_path / "model", "model", 1, content, arrays)
+    assert Model.load(tmp_path / "model").labeler.smoothing == 0

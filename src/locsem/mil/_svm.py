@@ -100,7 +100,7 @@ class SupportVectorClassifier(BagClassifier):
 
     def _keep(self, machine: Machine, solution: Solution) -> None:
         for name in ("coef_", "gamma_", "support_vectors_"):
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
         self.support_ = np.flatnonzero(solution.multipliers)
         self.dual_coef_ = solution.multipliers[self.support_]
         self.intercept_ = solution.bias

@@ -3,9 +3,9 @@ from typing import Any
 
 import click
 
-from locsem.cli._learning import print_notes, work_flags
+from locsem.cli._learning import work_flags
 from locsem.cli._reporting import announce, report_flags, take_report
-from locsem.cli._terminal import print_json, print_table, printable, progress_bar
+from locsem.cli._terminal import print_json, print_notes, print_table, printable, progress_bar
 
 _BARNARD = {"annotation": "annotation", "range_share": "range share", "frequency": "frequency"}
 

@@ -3,8 +3,8 @@ from typing import Any
 import click
 
 from locsem._errors import InputError
-from locsem.cli._learning import print_notes, work_flags
-from locsem.cli._terminal import progress_bar
+from locsem.cli._learning import work_flags
+from locsem.cli._terminal import print_notes, progress_bar
 
 
 @click.command()
@@ -41,9 +41,9 @@ def command(
         model.labeler.set_params(variant=check_variant(variant.lower()))
     truth = keywords_of(list_photo_files(photos), keywords) if keywords else None
     ranked = model.predict(photos, out, progress=progress_bar, **flags)
-    print_notes([f"Wrote {len(ranked)} label map{'s' * (len(ranked) != 1)} to {out}"])
+    print_notes([f"Wrote {len(ranked)} label map{'s' * (len(ranked) != 1)} to {out}"], err=False)
     if truth:
         found = score_annotations(truth.words, ranked, model.vocabulary)
-        print_notes(truth.notes)
+        print_notes(truth.notes, err=False)
         click.echo(f"Annotation {found.score:.3f} of a possible {found.best:.3f}, on {found.images} photos")
         click.echo(f"At five words a photo: precision {found.precision:.3f}, recall {found.recall:.3f}")

@@ -4,8 +4,8 @@ from typing import Any
 import click
 
 from locsem._errors import InputError, some
-from locsem.cli._learning import print_notes, work_flags
-from locsem.cli._terminal import progress_bar
+from locsem.cli._learning import work_flags
+from locsem.cli._terminal import print_notes, progress_bar
 
 # Written out, so that --help works without the extras.
 METHODS = ("prior", "dependent", "correspondence", "asvm", "misvm", "emdd", "spwdd", "joint")
@@ -61,7 +61,8 @@ def command(
     )
     # A stray column or a misspelling shows here, and nowhere else.
     learned = some([f"{word} {count}" for word, count in model.vocabulary.items()], 100)
-    print_notes([*model.notes, f"Words learned, and their photos: {learned}", f"Wrote {out}: {summary}"])
+    notes = [*model.notes, f"Words learned, and their photos: {learned}", f"Wrote {out}: {summary}"]
+    print_notes(notes, err=False)
 
 
 def _option(text: str) -> tuple[str, Any]:

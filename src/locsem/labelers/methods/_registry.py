@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from locsem._errors import InputError
-from locsem.labelers.methods._base import Labeler, Prior
+from locsem.labelers.methods._base import Labeler, Prior, SeededLabeler
 from locsem.labelers.methods._joint import Joint
 from locsem.labelers.methods._per_word import CLASSIFIERS, PerWord
 from locsem.labelers.methods._spwdd import SPWDD
@@ -48,7 +48,7 @@ def make_labeler(method: str, recipe: Recipe, options: Mapping[str, Any], seed: 
     labeler.set_params(**{name: value for name, value in chosen.items() if name in own})
     if theirs:
         labeler.set_params(classifier_params={name: chosen[name] for name in chosen if name in theirs})
-    if "random_state" in labeler.get_params(deep=False):
+    if isinstance(labeler, SeededLabeler):
         labeler.set_params(random_state=seed)
     labeler.check_options()
     return labeler

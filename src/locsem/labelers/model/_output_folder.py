@@ -202,7 +202,7 @@ def _holds_truth(path: Path) -> bool:
             content = path.read_bytes()
             return any(key in content for key in (b'"annotations"', b'"shapes"', b'"polygon"'))
         if path.suffix.lower() in TEXT_SUFFIXES and path.is_file():
-            return min(read_map(path).shape) > 1
+            return bool(min(read_map(path).shape) > 1)
     return False
 
 
