@@ -21,7 +21,7 @@ def _other_setup(a: Dataset, b: Dataset) -> Iterator[str]:
         settings = settings._replace(class_map=a.setup.settings.class_map)
     first = a.setup._replace(predicted_classes=None)
     if difference := first.difference(b.setup._replace(predicted_classes=None, settings=settings)):
-        yield f"with unlike settings: {difference}; score both the same way, as `locsem score RUN --save NEW` can"
+        yield f"with unlike settings: {difference}; score both the same way (`locsem score RUN --save`)"
 
 
 def _other_images(a: Dataset, b: Dataset) -> Iterator[str]:

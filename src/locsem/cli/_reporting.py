@@ -9,7 +9,7 @@ import click
 
 from locsem._errors import InputError
 from locsem.cli._flags import together
-from locsem.cli._terminal import print_notes
+from locsem.cli._terminal import print_notes, with_flags
 
 if TYPE_CHECKING:
     from locsem.web.report import Report
@@ -31,7 +31,9 @@ def take_report(flags: dict[str, Any], inputs: Sequence[object] = ()) -> "Report
         return None
     from locsem.web.report import Report
 
-    return Report(path, photos, inputs=inputs)
+    report = Report(path, photos, inputs=inputs)
+    report.reword = with_flags
+    return report
 
 
 def short_names(*paths: str) -> list[str]:

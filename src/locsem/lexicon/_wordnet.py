@@ -78,6 +78,9 @@ class WordNet:
         number = self._word_number(word)
         return () if number is None else self._senses.row(number)
 
+    def words_starting(self, start: str) -> list[str]:
+        return self._words[bisect_left(self._words, start) : bisect_left(self._words, start + "\x7f")]
+
     def base_forms(self, word: str) -> list[str]:
         forms = self._exceptions.get(word) or [
             word.removesuffix(ending) + base for ending, base in _PLURAL_ENDINGS if word.endswith(ending)

@@ -20,7 +20,7 @@ class Extra(NamedTuple):
     option: str
     value: object
     name: str  # of one of its arrays
-    count: Callable[[Pixels, Pixels], Extras]
+    counted: Callable[[Pixels, Pixels], Extras]
 
 
 EXTRAS = (Extra("regions", "components", "pieces", lambda *maps: pieces_to_extras(count_pieces(*maps))),)
@@ -80,7 +80,7 @@ class Setup(NamedTuple):
                 f"the truth has the shape {truth_map.shape} and the prediction {predicted_map.shape}; "
                 "give the prediction at the truth's size"
             )
-        found = [extra.count(truth_map, predicted_map).items() for extra in self.extras]
+        found = [extra.counted(truth_map, predicted_map).items() for extra in self.extras]
         return count_overlap(truth_map, predicted_map), dict(chain(*found)) or NO_EXTRAS
 
     def _legend(self, side: str, given: Any, ids: tuple[int, ...], shared: Classes | None) -> Legend:

@@ -1,6 +1,5 @@
 """What a typed word may mean, and what a saved label does mean."""
 
-from bisect import bisect_left
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
@@ -113,5 +112,5 @@ def _completions(start: str, wordnet: WordNet) -> list[str]:
     """Words met in WordNet's tagged texts come first, as the likelier ones."""
     if len(start) < 2:
         return []
-    words = wordnet._words[bisect_left(wordnet._words, start) : bisect_left(wordnet._words, start + "\x7f")]
+    words = wordnet.words_starting(start)
     return sorted(words, key=lambda word: (not wordnet.first_sense_is_tagged(word), len(word)))[:_COMPLETIONS]
