@@ -38,6 +38,8 @@ def figures_of(evaluator):
         "range_relative": result.range.relative,
         "coverage": result.coverage,
         "miou": result.miou.score,
+        "dice": result.dice.score,
+        "dice_per_image": result.dice.per_image,
         "open_miou": result.open_miou.score,
         "pixel_accuracy": result.miou.pixel_accuracy,
         "mean_accuracy": result.miou.mean_accuracy,

@@ -5,6 +5,7 @@ from locsem.measures._frequency import Frequency
 from locsem.measures._range import Range
 from locsem.measures._miou import MeanIoU
 from locsem.measures._open_miou import OpenMeanIoU
+from locsem.measures._dice import Dice
 from locsem.measures._pq import PanopticQuality, Quality
 
 # What other packages use.
