@@ -1,4 +1,4 @@
-"""Writes a fuzzer's first inputs: `seeds.py png|seg FOLDER`."""
+"""Writes a fuzzer's first inputs: `seeds.py png|seg|coco FOLDER`."""
 
 import sys
 from itertools import product
@@ -23,7 +23,22 @@ def seg_seeds():
     yield b"format ascii cr\nuser 7 # note\nwidth 4\nheight 2\nsegments 3\ndata\n0 0 0 3\n2 1 2 3\n1 1 0 1\n"
 
 
+def coco_seeds():
+    for mask in (
+        b'{"size": [16, 24], "counts": "R2880000000000000n5"}',
+        b'{"counts": "\\\\1\\u003cX:", "size": [16, 24]}',
+        b'{"size": ["16", 24.0], "counts": [34, 8, 0, 2, 340]}',
+        b"[[2, 2, 10.5, 2, 10, 1e1, -2, 30], [0, 0, 5, 5, 0.12345678901234567, 9]]",
+    ):
+        yield mask
+        yield (
+            b'{"image_id": 1, "category_id": "2", "bbox": [1, 2, 3, 4], "score": 0.8999999761581421},'
+            b'{"file_name": "a", "label": "b", "caption": [NaN, null], "area": 5, "iscrowd": true, '
+            b'"confidence": 1, "segments_info": [{}], "segmentation": %s}]' % mask
+        )
+
+
 if __name__ == "__main__":
     target, folder = sys.argv[1:]
-    for number, seed in enumerate({"png": png_seeds, "seg": seg_seeds}[target]()):
+    for number, seed in enumerate({"png": png_seeds, "seg": seg_seeds, "coco": coco_seeds}[target]()):
         Path(folder, f"seed-{number}").write_bytes(seed)

@@ -1,6 +1,7 @@
 # Each is built as the module locsem._ext.NAME.
 kernels = files(
   'cpu/cpu.pyx',
+  'formats/coco.pyx',
   'formats/png.pyx',
   'formats/seg.pyx',
   'jobs/png_pairs.pyx',
@@ -11,17 +12,23 @@ kernels = files(
   'mil/svm.pyx',
   'records/components.pyx',
   'records/counting.pyx',
+  'records/run_lengths.pyx',
   'vision/region_sums.pyx',
 )
 
 # C that any kernel may call.
 c_sources = files(
+  'formats/coco_masks.c',
+  'formats/coco_scan.c',
+  'formats/json_text.c',
   'formats/png_decode.c',
   'formats/seg_parse.c',
   'formats/unfilter.c',
   'records/pair_counter.c',
   'records/pair_table.c',
+  'records/polygons.c',
   'records/run_ends.c',
+  'records/run_lengths.c',
 )
 
 # Fused multiply-adds round differently from one processor to the next, so only these get them.
@@ -88,7 +95,7 @@ py.extension_module(
 generated = custom_target(
   input: kernels,
   output: generated_names,
-  depend_files: files('formats/png_decode.pxd', 'records/pair_table.pxd'),
+  depend_files: files('formats/png_decode.pxd', 'records/mask_list.pxd', 'records/pair_table.pxd'),
   command: [
     cython,
     '--shared', 'locsem._ext._cyutility',

@@ -77,3 +77,12 @@ def test_a_job_that_mixes_both_ways_of_reading(tmp_path, monkeypatch):
     for key in ("0000", "0085", "0132", "0199"):
         Image.fromarray(pairs[key][1]).convert("RGB").save(predictions / f"{key}.png")
     assert figures(score_folders(truth, predictions, CLASSES, jobs=1)) == figures(evaluated(pairs))
+
+
+def test_panoptic_pairs_are_counted_by_their_colours(saved, level):
+    rng = np.random.default_rng(0)
+    for height, width, run in ((1, 1, 1), (3, 7, 1), (70, 90, 1), (90, 11, 13)):
+        pair = rng.choice(rng.integers(0, 1 << 24, 9), (2, height, width)).repeat(run, 2).astype("<u4")
+        paths = [tuple(saved(side, ids[..., None].view(np.uint8)[..., :3]) for side, ids in enumerate(pair))]
+        assert png_pairs.count_leading(paths, MAX_PIXELS, True)[0][0] == count_overlap(*pair)
+        assert png_pairs.count_leading(paths, MAX_PIXELS) == []

@@ -8,7 +8,7 @@ from cpython.pycapsule cimport PyCapsule_GetPointer
 from libc.stdint cimport uint64_t
 from libc.stdlib cimport free
 from libc.string cimport memset
-from pair_table cimport PairCounter, PairTable, counter_add, free_table, make_table, table_as_objects
+from pair_table cimport PairCounter, PairTable, counter_add, counter_add_colours, free_table, make_table, table_as_objects
 from png_decode cimport PNG_DECODED, png_image, png_reader
 from posix.stat cimport stat, struct_stat
 from posix.time cimport timespec
@@ -38,16 +38,17 @@ cdef int[2] _UNSIGNED = [0, 0]
 cdef struct Pair:
     const char *paths[2]
     struct_stat statuses[2]
+    bint is_panoptic
     PairCounter counter
     PairTable table
 
 
-def count_leading(list paths, uint64_t max_pixels):
+def count_leading(list paths, uint64_t max_pixels, bint panoptic=False):
     """For each of the first few pairs of paths: the table of `counting.count_pairs`, and each file's status.
 
     A status is (inode, size, st_mtime_ns, st_ctime_ns), from before the file was read.
     It stops before a pair that is not two sound one-channel maps of one modest size. Whoever reads that pair
-    in the general way learns why.
+    in the general way learns why. With `panoptic` it takes two RGB maps as well, as R + 256 G + 65536 B.
     """
     cdef Pair pairs[MAX_PAIRS]
     cdef tuple taken = tuple([(<bytes?>first, <bytes?>second) for first, second in paths[:MAX_PAIRS]])
@@ -58,7 +59,7 @@ def count_leading(list paths, uint64_t max_pixels):
         first, second = taken[i]
         if b"\0" in first or b"\0" in second:
             raise ValueError("embedded null byte")
-        pairs[i].paths[0], pairs[i].paths[1] = first, second
+        pairs[i].paths[0], pairs[i].paths[1], pairs[i].is_panoptic = first, second, panoptic
     kept = []
     try:
         with nogil:
@@ -88,15 +89,16 @@ cdef bint _count(Pair *pair, png_image *maps, uint64_t max_pixels, int level, Py
             return False
         if _read(pair.paths[side], max_pixels, level, &maps[side], kept) != PNG_DECODED:
             return False
-        if 8 * maps[side].pixel_size != <size_t>maps[side].depth:
-            return False
         pair.counter.widths[side] = maps[side].pixel_size
-    return (
-        maps[0].width == maps[1].width
-        and maps[0].height == maps[1].height
-        and counter_add(&pair.counter, maps[0].pixels, maps[1].pixels, <size_t>maps[0].width * maps[0].height, level)
-        and make_table(&pair.counter, _UNSIGNED, &pair.table)
-    )
+    if maps[0].width != maps[1].width or maps[0].height != maps[1].height:
+        return False
+    cdef size_t pixels = <size_t>maps[0].width * maps[0].height
+    cdef bint is_counted = False
+    if 8 * maps[0].pixel_size == <size_t>maps[0].depth and 8 * maps[1].pixel_size == <size_t>maps[1].depth:
+        is_counted = counter_add(&pair.counter, maps[0].pixels, maps[1].pixels, pixels, level)
+    elif pair.is_panoptic and maps[0].pixel_size == maps[1].pixel_size == 3:
+        is_counted = counter_add_colours(&pair.counter, maps[0].pixels, maps[1].pixels, pixels, level)
+    return is_counted and make_table(&pair.counter, _UNSIGNED, &pair.table)
 
 
 cdef tuple _as_objects(const Pair *pair):

@@ -249,6 +249,42 @@ int counter_add(PairCounter *counter, const uint8_t *first, const uint8_t *secon
     return add(counter, first, second, ends, pixels, previous);
 }
 
+#if defined(LOCSEM_X86)
+TARGET_AVX2 static size_t pack_colours_avx2(const uint8_t *colours, size_t pixels, uint32_t *ids) {
+    const __m256i order = _mm256_setr_epi8(0, 1, 2, -1, 3, 4, 5, -1, 6, 7, 8, -1, 9, 10, 11, -1,
+                                           4, 5, 6, -1, 7, 8, 9, -1, 10, 11, 12, -1, 13, 14, 15, -1);
+    size_t i = 0;
+    for (; i + 8 <= pixels; i += 8) {
+        __m256i bytes = _mm256_loadu2_m128i((const void *)(colours + 3 * i + 8), (const void *)(colours + 3 * i));
+        _mm256_storeu_si256((void *)(ids + i), _mm256_shuffle_epi8(bytes, order));
+    }
+    return i;
+}
+#endif
+
+static void pack_colours(const uint8_t *colours, size_t pixels, int level, uint32_t *restrict ids) {
+    size_t i = 0;
+#if defined(LOCSEM_X86)
+    if (level >= LEVEL_AVX2) i = pack_colours_avx2(colours, pixels, ids);
+#endif
+    (void)level;
+    for (; i < pixels; i++) ids[i] = colours[3 * i] | colours[3 * i + 1] << 8 | colours[3 * i + 2] << 16;
+}
+
+int counter_add_colours(PairCounter *counter, const uint8_t *first, const uint8_t *second, size_t pixels, int level) {
+    /* One more than whole blocks, which leaves `counter_add` the least to do pixel by pixel. */
+    enum { PIECE = 2 * CHUNK + 1 };
+    uint32_t ids[2][PIECE];
+    counter->widths[0] = counter->widths[1] = sizeof **ids;
+    for (size_t start = 0; start < pixels; start += PIECE) {
+        size_t size = pixels - start < PIECE ? pixels - start : PIECE;
+        pack_colours(first + 3 * start, size, level, ids[0]);
+        pack_colours(second + 3 * start, size, level, ids[1]);
+        if (!counter_add(counter, (const uint8_t *)ids[0], (const uint8_t *)ids[1], size, level)) return 0;
+    }
+    return 1;
+}
+
 int counter_finish(PairCounter *counter) {
     if (!empty_grid(counter) || !make_room(counter, counter->hashed_count)) return 0;
     for (size_t i = 0; i < counter->hashed_count; i++)

@@ -30,6 +30,9 @@ typedef struct {
 
 int counter_add(PairCounter *counter, const uint8_t *first, const uint8_t *second, size_t pixels, int level);
 
+/* For maps of three bytes a pixel, whose ids are R + 256 G + 65536 B. Sets `widths` itself. */
+int counter_add_colours(PairCounter *counter, const uint8_t *first, const uint8_t *second, size_t pixels, int level);
+
 /* Moves all counts into `cells`. */
 int counter_finish(PairCounter *counter);
 

@@ -29,6 +29,7 @@ cdef extern from "pair_table.h" nogil:
         int64_t largest_count
 
     int counter_add(PairCounter *counter, const uint8_t *first, const uint8_t *second, size_t pixels, int level)
+    int counter_add_colours(PairCounter *, const uint8_t *, const uint8_t *, size_t, int)
     void counter_free(PairCounter *counter)
     int make_table(PairCounter *counter, const int *flags, PairTable *table)
 
