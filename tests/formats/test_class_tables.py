@@ -86,7 +86,7 @@ def test_numbered_table_reads_alike_however_it_was_saved(load, form):
         "Classes of the farm\n\nName\nsky\nearth, ground\ntraffic light",
         "```text\nsky\nearth, ground\ntraffic light\n```\n",
         'name,remarks\nsky,blue\n"earth, ground",\ntraffic light,red\n',
-        "Group\tClass\nnature\tsky\nnature\tearth, ground\nstreet\ttraffic light\n",
+        "Where\tClass\nnature\tsky\nnature\tearth, ground\nstreet\ttraffic light\n",
         json.dumps(WORDS),
         json.dumps(dict(enumerate(WORDS))),
         json.dumps({word: key for key, word in reversed(list(enumerate(WORDS)))}),
@@ -225,7 +225,9 @@ def test_name_stands_in_for_a_missing_concept(load):
 
 
 def test_category_beside_label_is_not_a_name(load):
-    assert load("id,label,category\n1,car,vehicle\n2,bus,vehicle\n") == Classes({1: "car", 2: "bus"})
+    assert load("id,label,category\n1,car,vehicle\n2,bus,vehicle\n") == Classes(
+        {1: "car", 2: "bus"}, groups={1: "vehicle", 2: "vehicle"}
+    )
 
 
 @pytest.mark.parametrize(

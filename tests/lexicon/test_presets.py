@@ -18,6 +18,7 @@ from locsem.lexicon._wordnet import load_wordnet
 LANDMARKS = {
     "voc": (21, {0: "background", 15: "person", 20: "tvmonitor"}),
     "voc20": (20, {0: "aeroplane", 19: "tvmonitor"}),
+    "voc20b": (21, {0: "aeroplane", 19: "tvmonitor", 20: "background"}),
     "context459": (459, {1: "accordion", 397: "table", 459: "wool"}),
     "context459-train": (459, {0: "accordion", 458: "wool"}),
     "context459-59": (59, {2: "aeroplane", 458: "wood"}),
@@ -28,6 +29,8 @@ LANDMARKS = {
     "context60-fcn": (60, {0: "background", 20: "tvmonitor", 21: "bag", 52: "bedclothes"}),
     "ade150": (150, {1: "wall", 150: "flag"}),
     "ade150-train": (150, {0: "wall", 12: "person", 149: "flag"}),
+    "ade847": (847, {0: "wall", 255: "pier", 846: "adding machine"}),
+    "ade847-from1": (847, {1: "wall", 847: "adding machine"}),
     "coco-things": (81, {0: "background", 13: "stop sign", 90: "toothbrush"}),
     "coco-things80": (80, {0: "person", 11: "stop sign", 79: "toothbrush"}),
     "coco-things81": (81, {0: "background", 1: "person", 80: "toothbrush"}),
@@ -46,6 +49,8 @@ LANDMARKS = {
 # A training form, the preset for the truth as downloaded, and the truth ids to ignore.
 PAIRS = [
     ("voc20", "voc", [0]),
+    ("voc20b", "voc", []),
+    ("ade847", "ade847-from1", []),
     ("context459-train", "context459", []),
     ("context59", "context459-59", []),
     ("context59-fcn", "context459-59", []),
@@ -75,10 +80,7 @@ def test_ids_senses_and_names(name, tmp_path):
     assert landmarks.items() <= table.names.items()
     assert not table.ignore & table.labels.keys()
     for (label,) in table.labels.values():
-        assert parse_label(label, load_wordnet()).kind is Kind.SENSE or label in (
-            "background",
-            "stop_sign.n.01",
-        )
+        assert parse_label(label, load_wordnet()).kind is Kind.SENSE or label == "background"
     spellings = [spelling_of(called) for called in table.names.values() if called != "background"]
     assert len(set(spellings)) == len(spellings)
     assert len(set(table.colours.values())) == len(table.colours)
@@ -139,7 +141,10 @@ def test_presets_agree_with_the_published_lists(data):
     stuff = words(Classes.load(tables / "coco/cocostuff_labels.txt")) | {183: "other"}
     assert Classes.load("coco-stuff").names.items() <= stuff.items()
     things = Classes.load(tables / "coco/coco_to_synset.json")
-    assert words(Classes.load("coco-things")) == words(things) | {0: "background", 13: "street_sign.n.01"}
+    coco = Classes.load("coco-things")
+    assert {coco.names[key] for key, sense in words(things).items() if words(coco)[key] != sense} == {
+        "stop sign", "cow", "sports ball", "broccoli", "carrot", "potted plant", "refrigerator", "book",
+    }  # fmt: skip
     msrc, own = Classes.load("msrc"), Classes.load(data / "msrc/classes.tsv")
     assert (msrc.labels, msrc.names) == (own.labels, own.names)
     assert msrc.colours == Classes.load(data / "msrc/original_masks/colours.tsv").colours
@@ -175,6 +180,7 @@ def test_shifted_coco_png_names_the_things_of_its_annotations(data):
 def test_finding_presets(tmp_path, monkeypatch):
     assert find_preset("VOC21") is find_preset("voc")
     assert find_preset("coco_stuff").name == "coco-stuff"
+    assert [find_preset(name).name for name in ("COCO-Object", "PAS-20b")] == ["coco-things81", "voc20b"]
     assert find_preset("./voc") is None
     monkeypatch.chdir(tmp_path)
     Path("voc").write_text("sky\n")
@@ -199,7 +205,7 @@ def test_each_cityscapes_preset_picks_its_own_files():
 def test_options_of_a_preset():
     assert Classes.load("ade150", ignore=[3]).ignore == {0, 3}
     assert Classes.load("ade150").ignore == {0}
-    with pytest.raises(InputError, match="leave out --id-column"):
+    with pytest.raises(InputError, match="leave out `id_column`"):
         Classes.load("cityscapes", id_column="trainId")
 
 

@@ -46,6 +46,8 @@ def run(truth, prediction, *tables, **options):
 
 SIBLINGS = [
     ("voc", "voc20"),
+    ("voc", "voc20b"),
+    ("ade847", "ade847-from1"),
     ("context459", "context459-train"),
     ("context459-59", "context59"),
     ("context459-60", "context60"),

@@ -7,7 +7,6 @@ from locsem._errors import InputError, some
 from locsem.formats.classes import read_table
 from locsem.formats.maps import VOC_COLOURS
 from locsem.lexicon import (
-    PRESETS,
     Classes,
     Preset,
     WordNet,
@@ -15,6 +14,7 @@ from locsem.lexicon import (
     classes_to_json,
     meaningful,
     parse_label,
+    recognise,
 )
 
 
@@ -33,10 +33,9 @@ def given_table(
 
 
 def preset_of(table: Classes | None) -> Preset | None:
-    """The preset that a table was loaded from, which knows its benchmark's file names."""
-    candidates = (preset for preset in PRESETS.values() if preset.suffixes or preset.skipped)
-    names = None if table is None else table.names
-    return next((preset for preset in candidates if names and preset.names == names), None)
+    """The preset with a table's classes and ids, which knows its benchmark's file names."""
+    match = recognise(table)
+    return match.preset if match and match.has_same_ids else None
 
 
 def with_background(table: Classes, key: int | None, path: str) -> Classes:

@@ -13,6 +13,8 @@ class ClassRow(NamedTuple):
     thing: bool | None = None
     ignored: bool = False
     colour: Colour | None = None
+    includes: tuple[str, ...] = ()
+    group: str | None = None
 
 
 def classes_from_rows(rows: dict[int, ClassRow], wordnet: str) -> Classes:
@@ -29,18 +31,23 @@ def classes_from_rows(rows: dict[int, ClassRow], wordnet: str) -> Classes:
         ignore=[key for key, row in rows.items() if row.ignored],
         things=[key for key in entries if rows[key].thing] if has_things else None,
         colours={key: row.colour for key, row in rows.items() if row.colour},
+        includes={key: rows[key].includes for key in entries},
+        groups={key: rows[key].group for key in entries},
         wordnet=wordnet,
     )
 
 
 def rows_of(classes: Classes) -> dict[int, ClassRow]:
     entries, things, colours = classes.entries, classes.things, classes.colours
+    includes, groups = classes.includes, classes.groups
     return {
         key: ClassRow(
             entries.get(key),
             None if things is None else key in things,
             key in classes.ignore,
             colours.get(key),
+            includes.get(key, ()),
+            groups.get(key),
         )
         for key in sorted(entries.keys() | classes.ignore | colours.keys())
     }

@@ -6,10 +6,16 @@ from typing import Any
 
 from locsem._errors import InputError, some
 from locsem._files import StrPath, check_path
-from locsem.lexicon._entries import Entry, as_ids, by_id, make_entry
-from locsem.lexicon._wordnet import BUNDLED_VERSION, load_wordnet
+from locsem.lexicon._entries import Entry, as_ids, as_items, by_id, make_entry
+from locsem.lexicon._labels import spelling_of
+from locsem.lexicon._wordnet import BUNDLED_VERSION, WordNet, load_wordnet
 
 VOID_IDS = frozenset({255, 65535, -1, -100})
+
+_OLDER_PRESET = (
+    " (if the table is a preset, its senses have changed since one run was made: "
+    "score that saved run again under the preset, and save it)"
+)
 
 Colour = tuple[int, int, int]
 Labels = Mapping[Any, Any] | Sequence[Any]
@@ -30,6 +36,10 @@ class Classes:
         The countable classes, for PQ.
     colours : mapping, optional
         Red, green and blue by id, for reading RGB maps.
+    includes : mapping or list, optional
+        By id, the concepts or words that lie under the class, as "van" may under a car.
+    groups : mapping or list, optional
+        By id, the name of the class's group, for mIoU by level.
     wordnet : str or NLTK reader
         Other versions than 3.0 come from NLTK.
 
@@ -49,6 +59,8 @@ class Classes:
         ignore: Iterable[int] = (),
         things: Iterable[int] | None = None,
         colours: Mapping[int, Colour] | None = None,
+        includes: Labels | None = None,
+        groups: Mapping[Any, str | None] | Sequence[str | None] | None = None,
         wordnet: object = BUNDLED_VERSION,
     ) -> None:
         self.wordnet = load_wordnet(wordnet)
@@ -58,7 +70,14 @@ class Classes:
         self._things = None if things is None else as_ids(things, "things")
         coloured = {} if colours is None else by_id(colours, "colours")
         self._colours = {key: _as_colour(key, value) for key, value in coloured.items()}
-        for what, ids in (("names", named), ("things", self._things or ())):
+        included = {} if includes is None else by_id(includes, "includes")
+        grouped = {} if groups is None else by_id(groups, "groups")
+        self._includes = {
+            key: found for key, value in included.items() if (found := _included(key, value, self.wordnet))
+        }
+        self._groups = {key: name for key, value in grouped.items() if (name := _group(key, value))}
+        given = {"names": named, "things": self._things or (), "includes": included, "groups": grouped}
+        for what, ids in given.items():
             if strays := sorted(set(ids) - written.keys()):
                 raise InputError(
                     f"{what} has ids with no label: {some(strays)}; label them or leave them out"
@@ -115,6 +134,14 @@ class Classes:
     def colours(self) -> dict[int, Colour]:
         return dict(self._colours)
 
+    @property
+    def includes(self) -> dict[int, tuple[str, ...]]:
+        return dict(self._includes)
+
+    @property
+    def groups(self) -> dict[int, str]:
+        return dict(self._groups)
+
     def __len__(self) -> int:
         return len(self.entries)
 
@@ -133,7 +160,8 @@ class Classes:
 
     @property
     def _content(self) -> tuple[object, ...]:
-        return self.entries, self._ignore, self._things, self._colours, self.wordnet.version
+        by_class = self.entries, self._colours, self._includes, self._groups
+        return *by_class, self._ignore, self._things, self.wordnet.version
 
     @cached_property
     def _hash(self) -> int:
@@ -156,6 +184,21 @@ def _as_colour(key: int, value: Any) -> Colour:
     return red, green, blue
 
 
+def _included(key: int, value: Any, wordnet: WordNet) -> tuple[str, ...]:
+    if not (items := [item for item in as_items(value) if item != ""]):
+        return ()
+    try:
+        return tuple(sorted(set(make_entry(items, None, wordnet).labels)))
+    except InputError as error:
+        raise InputError(f"id {key}, includes: {error}") from None
+
+
+def _group(key: int, value: Any) -> str:
+    if value is not None and not isinstance(value, str):
+        raise InputError(f"id {key}: the group {value!r} is not text; give its name")
+    return (value or "").strip()
+
+
 def with_ignored(classes: Classes, ids: Iterable[int]) -> Classes:
     ignore = classes.ignore | as_ids(ids)
     if ignore == classes.ignore:
@@ -175,10 +218,18 @@ def table_difference(one: Classes, other: Classes) -> str | None:
     """The first way in which two tables would score differently, in words."""
     if one is other:
         return None
+    # A run holds the preset as it was when the run was made.
+    cause = _OLDER_PRESET if one.names and one.names == other.names else ""
     if one.normalised != other.normalised:
         keys = one.entries.keys() | other.entries.keys()
         key = min(k for k in keys if one.normalised.get(k) != other.normalised.get(k))
-        return f"id {key} is {_describe(one.entries.get(key))} against {_describe(other.entries.get(key))}"
+        ours, theirs = _describe(one.entries.get(key)), _describe(other.entries.get(key))
+        return f"id {key} is {ours} against {theirs}{cause}"
+    for key in sorted(one._includes.keys() | other._includes.keys()):
+        listed = [table._includes.get(key, ()) for table in (one, other)]
+        if set(map(spelling_of, listed[0])) != set(map(spelling_of, listed[1])):
+            ours, theirs = (" | ".join(items) or "nothing" for items in listed)
+            return f"id {key} includes {ours} against {theirs}{cause}"
     void_anyway = (
         VOID_IDS - one.entries.keys() - ({255} if foreground_id(one) != foreground_id(other) else set())
     )
@@ -205,6 +256,10 @@ def classes_to_json(classes: Classes) -> dict[str, Any]:
         "ignore": sorted(classes.ignore),
         "things": None if classes.things is None else sorted(classes.things),
         "colours": [[key, *colour] for key, colour in classes._colours.items()],
+    } | {
+        field: list(map(list, values.items()))
+        for field, values in (("includes", classes._includes), ("groups", classes._groups))
+        if values
     }
 
 
@@ -218,5 +273,7 @@ def classes_from_json(stored: Mapping[str, Any], wordnet: str) -> Classes:
         ignore=stored["ignore"],
         things=stored["things"],
         colours={key: (red, green, blue) for key, red, green, blue in stored["colours"]},
+        includes=dict(stored.get("includes", ())),
+        groups=dict(stored.get("groups", ())),
         wordnet=wordnet,
     )

@@ -1,39 +1,60 @@
 """Lends senses to classes that have only names, from a preset or table that agrees with them."""
 
 import re
+from collections import Counter
+from collections.abc import Callable
 
 from locsem._errors import InputError
 from locsem.lexicon._class_rows import ClassRow, classes_from_rows, rows_of
 from locsem.lexicon._classes import Classes
 from locsem.lexicon._entries import Entry
-from locsem.lexicon._labels import Kind, parse_label, spelling_of
-from locsem.lexicon._presets import PRESETS
-from locsem.lexicon._wordnet import BUNDLED_VERSION, WordNet
-
-# The benchmarks whose annotations come as COCO files with names but no synsets.
-_LENDERS = (
-    "coco-stuff", "coco-panoptic", "coco-panoptic133", "coco-stuff171", "coco-things81",
-    "cityscapes", "cityscapes19", "voc", "voc20", "ade150", "ade150-train",
-)  # fmt: skip
+from locsem.lexicon._labels import parse_label
+from locsem.lexicon._recogniser import Match, name_forms, possible_senses, recognise, written_senses
+from locsem.lexicon._wordnet import WordNet
 
 
 def with_known_senses(own: Classes) -> Classes:
-    """Lends the senses of a preset that has nearly all of these ids, each under the same name."""
-    if own.names or own.wordnet.version != BUNDLED_VERSION:
-        return own
-    names = {key: _letters(entry.title) for key, entry in own.entries.items()}
+    """The categories of a data set, which may be only some of a benchmark's, with its preset's senses."""
+    if own.names:
+        return _corrected(own)
+    match = recognise(own, in_part=True)
+    return own if match is None else _with_preset(own, match)
 
-    def agreed_ids(preset: str) -> set[int]:
-        theirs = PRESETS[preset].names
-        shared = names.keys() & theirs.keys()
-        return shared if all(names[key] == _letters(theirs[key]) for key in shared) else set()
 
-    lender = max(_LENDERS, key=lambda preset: len(agreed_ids(preset)))
-    shared = agreed_ids(lender)
-    if 5 * len(shared) < 4 * len(names):
+def as_benchmark(own: Classes, keep: Callable[[str], bool] = lambda _: False) -> tuple[Classes, str | None]:
+    """A benchmark's word list with its preset's senses, and a note. Labels that `keep` picks stay words."""
+    match = None if len(own.names) == len(own) else recognise(own)
+    if match is None:
+        return own, None
+    agreed = frozenset(key for key in match.agreed if not any(map(keep, own.entries[key].labels)))
+    note = f"lists the classes of the preset {match.preset.name}, and is read by its senses"
+    if others := len(own) - len(match.unused) - len(agreed):
+        note += f", but for {others} of its names"
+    return _with_preset(own, match._replace(agreed=agreed)), note
+
+
+def _corrected(own: Classes) -> Classes:
+    """The few senses of a benchmark's own file that its preset has replaced."""
+    if (match := recognise(own)) is None:
         return own
-    rows = rows_of(PRESETS[lender].classes)
-    return _merged(own, {key: ClassRow(rows[key].entry, rows[key].thing) for key in shared})
+    rows, published, theirs = rows_of(own), match.preset.published, match.entries
+    stale = [key for key in match.agreed if own.entries[key].labels == (published.get(match.keys[key]),)]
+    for key in stale:
+        rows[key] = rows[key]._replace(entry=own.entries[key]._replace(labels=theirs[key].labels))
+    return classes_from_rows(rows, own.wordnet.version) if stale else own
+
+
+def _with_preset(own: Classes, match: Match) -> Classes:
+    theirs, ours = rows_of(match.preset.classes), rows_of(own)
+    titles = Counter(entry.title for entry in own.entries.values())
+    lent = dict.fromkeys(match.unused, ClassRow(None, ignored=True))
+    for key, position in match.keys.items():
+        row, entry = theirs[position], own.entries[key]
+        lent[key] = row._replace(colour=None) if key in match.agreed else ClassRow(None, row.thing)
+        lent[key] = lent[key]._replace(group=row.group)
+        if titles[entry.title] > 1:  # as ADE20K's two screens, which are two classes
+            ours[key] = ours[key]._replace(entry=entry._replace(name=match.preset.names[position]))
+    return _merged(ours, lent, own.wordnet)
 
 
 def with_senses_of(own: Classes, table: Classes) -> Classes:
@@ -41,6 +62,8 @@ def with_senses_of(own: Classes, table: Classes) -> Classes:
     shared = sorted(own.entries.keys() & table.entries.keys())
     if not shared:
         raise InputError(f"the class table has none of the file's category ids; {fix}")
+    if any(not _agree(own.entries[key], table.entries[key], own.wordnet) for key in shared):
+        own = _corrected(own)
     clashes = [key for key in shared if not _agree(own.entries[key], table.entries[key], own.wordnet)]
     if clashes:
         ours, theirs = (_shown(classes.entries[clashes[0]]) for classes in (own, table))
@@ -48,49 +71,41 @@ def with_senses_of(own: Classes, table: Classes) -> Classes:
         raise InputError(
             f"id {clashes[0]} is {ours} in the file but {theirs} in the class table{more}; {fix}"
         )
-    return _merged(own, rows_of(table))
+    return _merged(rows_of(own), rows_of(table), own.wordnet)
 
 
-def _merged(own: Classes, lent: dict[int, ClassRow]) -> Classes:
+def _merged(own: dict[int, ClassRow], lent: dict[int, ClassRow], wordnet: WordNet) -> Classes:
     rows = {key: ClassRow(None, ignored=True) for key, row in lent.items() if row.ignored}
-    for key, row in rows_of(own).items():
+    for key, row in own.items():
         other = lent.get(key, ClassRow(None))
         entry = row.entry
-        if entry and other.entry and not _written_senses(entry, own.wordnet):
+        if entry and other.entry and not written_senses(entry, wordnet):
             entry = other.entry._replace(name=entry.title)
-        thing = other.thing if row.thing is None else row.thing
-        rows[key] = ClassRow(entry, thing, row.ignored or other.ignored, row.colour or other.colour)
-    return classes_from_rows(rows, own.wordnet.version)
+        rows[key] = ClassRow(
+            entry,
+            other.thing if row.thing is None else row.thing,
+            row.ignored or other.ignored,
+            row.colour or other.colour,
+            row.includes or other.includes,
+            row.group or other.group,
+        )
+    return classes_from_rows(rows, wordnet.version)
 
 
 def _agree(ours: Entry, theirs: Entry, wordnet: WordNet) -> bool:
-    our_senses, their_senses = _written_senses(ours, wordnet), _written_senses(theirs, wordnet)
+    our_senses, their_senses = written_senses(ours, wordnet), written_senses(theirs, wordnet)
     if our_senses and their_senses:
         return our_senses == their_senses
-    if _letters(ours.title) == _letters(theirs.title):
+    if name_forms(ours.title) & name_forms(theirs.title):
         return True
-    meanings, others = _meanings(ours, wordnet), _meanings(theirs, wordnet)
+    meanings, others = possible_senses(ours, wordnet), possible_senses(theirs, wordnet)
     if theirs.name is None:
         # A bare label may be broader than the name: cattle.n.01 for "cow", "wall" for "wall-brick".
-        words = {_letters(parse_label(label, wordnet).word) for label in theirs.labels}
-        if words & {_letters(ours.title), *re.split(r"[\W_]+", ours.title.lower())}:
+        words = {form for label in theirs.labels for form in name_forms(parse_label(label, wordnet).word)}
+        if words & {*name_forms(ours.title), *re.split(r"[\W_]+", ours.title.lower())}:
             return True
         meanings |= {parent for concept in meanings for parent in wordnet.parents(concept)}
     return not meanings.isdisjoint(others)
-
-
-def _written_senses(entry: Entry, wordnet: WordNet) -> set[int]:
-    labels = (parse_label(label, wordnet) for label in entry.labels)
-    return {label.senses[0] for label in labels if label.kind is Kind.SENSE}
-
-
-def _meanings(entry: Entry, wordnet: WordNet) -> set[int]:
-    return {concept for label in entry.labels for concept in parse_label(label, wordnet).candidates}
-
-
-def _letters(name: str) -> str:
-    """Makes one name of "tv/monitor" and "tvmonitor", and of "building, edifice" and "building"."""
-    return re.sub(r"[\W_]", "", spelling_of(name.partition(",")[0]))
 
 
 def _shown(entry: Entry) -> str:

@@ -18,6 +18,9 @@ class _Class(NamedTuple):
     concept: str
     thing: bool | None = None
     colour: Colour | None = None
+    group: str | None = None
+    includes: str = ""
+    published: str | None = None  # the sense in the benchmark's own files, where that gave way
 
 
 _Numbering = dict[int, _Class]
@@ -27,7 +30,9 @@ _BACKGROUND = _Class("background", "background")
 @cache
 def _stored(benchmark: str, subset: str = "") -> _Numbering:
     """A benchmark's classes under the ids of its download; `subset` picks by the column "in"."""
-    header, *rows = (line.split("\t") for line in read_text(FOLDER / f"{benchmark}.tsv").splitlines())
+    # Bare words take their senses from the .tsv files, which ADE-847's rare classes must not sway.
+    path = FOLDER / ("ade847.txt" if benchmark == "ade847" else f"{benchmark}.tsv")
+    header, *rows = (line.split("\t") for line in read_text(path).splitlines())
     found = {}
     for row in rows:
         cells = dict(zip(header, row, strict=False))
@@ -35,12 +40,20 @@ def _stored(benchmark: str, subset: str = "") -> _Numbering:
             thing = cells["thing"] == "yes" if "thing" in cells else None
             rgb = bytes.fromhex(cells.get("colour", "")[1:])
             colour = (rgb[0], rgb[1], rgb[2]) if rgb else None
-            found[int(cells["id"])] = _Class(cells["name"], cells["concept"], thing, colour)
+            found[int(cells["id"])] = _Class(
+                cells["name"],
+                cells["concept"],
+                thing,
+                colour,
+                cells.get("group"),
+                cells.get("includes", ""),
+                cells.get("published"),
+            )
     return found
 
 
-def _contiguous(classes: _Numbering) -> _Numbering:
-    return dict(enumerate(classes.values()))
+def _contiguous(classes: _Numbering, start: int = 0) -> _Numbering:
+    return dict(enumerate(classes.values(), start))
 
 
 def _without(classes: _Numbering, *ids: int) -> _Numbering:
@@ -74,9 +87,13 @@ class Preset:
     skipped: tuple[str, ...] = ()  # endings of the stems of files that lie beside the label maps
     _void_colours: tuple[tuple[int, int], ...] = ()  # an ignored id, and its colour as 0xRRGGBB
 
-    @property
+    @cached_property
     def names(self) -> dict[int, str]:
         return {key: value.name for key, value in self._numbering().items()}
+
+    @property
+    def published(self) -> dict[int, str]:
+        return {key: value.published for key, value in self._numbering().items() if value.published}
 
     @property
     def ignored(self) -> set[int]:
@@ -93,6 +110,8 @@ class Preset:
             ignore=self.ignored,
             things=[key for key, value in found.items() if value.thing] if has_things else None,
             colours=void_colours | {key: value.colour for key, value in found.items() if value.colour},
+            includes={key: value.includes for key, value in found.items()},
+            groups={key: value.group for key, value in found.items()},
         )
 
 
@@ -129,6 +148,12 @@ PRESETS = {
             "voc20",
             "VOC without background, 0-19; for the truth give voc with --ignore 0",
             lambda: _contiguous(_without(_stored("voc"), 0)),
+        ),
+        Preset(
+            "voc20b",
+            "PAS-20b (also pas-20b): VOC's 20 at 0-19, 20 background, 255 void",
+            lambda: _contiguous(_without(_stored("voc"), 0)) | {20: _stored("voc")[0]},
+            _void_colours=((255, 0xE0E0C0),),
         ),
         Preset("context459", "Pascal Context as downloaded: 1-459", lambda: _stored("context"), _zero),
         Preset("context459-train", "Pascal Context, 0-458", lambda: _contiguous(_stored("context"))),
@@ -167,10 +192,23 @@ PRESETS = {
             "ade150", "ADE20K challenge as downloaded: 1-150, 0 ignored", lambda: _stored("ade150"), _zero
         ),
         Preset("ade150-train", "ADE20K challenge, 0-149", lambda: _contiguous(_stored("ade150"))),
+        Preset(
+            "ade847", "ADE20K-847 as detectron2 models have it: 0-846, 65535 void", lambda: _stored("ade847")
+        ),
+        Preset(
+            "ade847-from1",
+            "ADE20K-847 as FC-CLIP's word list numbers it: 1-847, 0 ignored",
+            lambda: _contiguous(_stored("ade847"), 1),
+            _zero,
+        ),
         Preset("coco-things", "COCO's 80 things by category id, 1-90, and 0 background", _coco_things),
         Preset("coco-things80", "COCO's things, 0-79", lambda: _contiguous(_without(_coco_things(), 0))),
         Preset(
-            "coco-things81", "0 background, then COCO's things, 1-80", lambda: _contiguous(_coco_things())
+            "coco-things81",
+            "COCO-Object (also coco-object): 0 background, then COCO's things, 1-80",
+            lambda: _contiguous(_coco_things()),
+            suffixes=("_instanceTrainIds",),
+            skipped=("_labelTrainIds",),
         ),
         Preset(
             "coco-stuff",
@@ -239,7 +277,9 @@ PRESETS = {
     )
 }
 
+_OTHER_NAMES = {"voc21": "voc", "pas-20b": "voc20b", "ade847-train": "ade847", "coco-object": "coco-things81"}
+
 
 def find_preset(name: StrPath) -> Preset | None:
     key = os.fspath(name).strip().lower().replace("_", "-")
-    return PRESETS.get("voc" if key == "voc21" else key)
+    return PRESETS.get(_OTHER_NAMES.get(key, key))

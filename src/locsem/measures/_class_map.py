@@ -6,6 +6,7 @@ import numpy as np
 
 from locsem._errors import InputError
 from locsem.lexicon import spelling_of
+from locsem.measures._benchmarks import BenchmarkRules
 from locsem.measures._senses import WordSenses
 from locsem.measures._truth_classes import TruthClasses, as_key
 from locsem.records import ABSTAINED, Reference, Settings, Vocabulary
@@ -18,6 +19,9 @@ class ClassMap:
         vocabulary = meanings.dataset.vocabulary
         self._meanings = meanings
         self.classes = classes = TruthClasses(vocabulary, meanings.labels)
+        self._rules = (
+            BenchmarkRules(meanings, classes) if getattr(settings, "reading", "") == "natural" else None
+        )
         given = overrides(vocabulary, classes, settings)
         self.of_word = np.full(len(vocabulary.words), len(classes))
         self.reasons = ["none"] * len(vocabulary.words)
@@ -28,6 +32,8 @@ class ClassMap:
             reason, found = next(
                 ((why, found) for why, found in self._candidates(word) if found), ("none", set())
             )
+            if len(found) > 1 and self._rules:
+                found = self._rules.narrowed(word, found)
             self.reasons[word] = "tie" if len(found) > 1 else reason
             if len(found) == 1:
                 self.of_word[word] = min(found)
@@ -39,10 +45,14 @@ class ClassMap:
             yield "id", {int(classes.of_entry[word.entry])}
         # Two tables may both have several classes of one concept, which only their names tell apart.
         yield "name", {c for c in classes.by_name.get(word.name, ()) if classes.concepts[c] == stated}
+        if self._rules:
+            yield "preset", self._rules.listed(number)
         yield "name", classes.by_name.get(word.label.spelling, set())
         yield "spelling", classes.by_spelling.get(word.label.spelling, set())
         for senses in (meanings.senses[number], word.label.candidates if stated is None else stated):
             yield "sense", {c for sense in senses for c in classes.by_concept.get(sense, ())}
+        if self._rules:
+            yield "includes", self._rules.including(number)
         above = meanings.nearest_above(number, classes.by_concept)
         yield "ancestor", {c for concept in above for c in classes.by_concept[concept]}
 

@@ -78,8 +78,10 @@ class _Run:
         found = [(won, other) for other in self._numberings() if (won := self._classes_won(other))]
         if not found:
             return None
-        # A preset says more than a shift, which often reads the maps nearly alike.
-        won, best = max(found, key=lambda pair: pair[0] * (1.5 if pair[1].preset else 1))
+        # A preset says more than a shift, which often reads the maps nearly alike. The smaller wins a tie.
+        won, best = max(
+            found, key=lambda pair: (pair[0] * (1.5 if pair[1].preset else 1), -len(pair[1].keys))
+        )
         side, argument = _SIDES[best.side], _ARGUMENTS[best.side]
         gain = f"{won} more classes would then mostly be right, where {self._right.sum()} are now"
         if best.preset:
@@ -141,7 +143,7 @@ class _Run:
             and max(table.entries) not in self._dataset.truth_keys
         ):
             return None
-        less_one = [s for s in siblings(table) if 0 in s.keys and s.keys[0] == 1]
+        less_one = [s for s in siblings(table) if s.keys.get(0) == 1 and not s.adds_classes]
         names = " or ".join(fitting(less_one, self._dataset.truth_keys)) or "a table that counts from 0"
         return (
             "the ids are shifted by one: the table takes 0 for unlabelled, but the truth marks that with "
@@ -163,7 +165,11 @@ class _Run:
         images = np.count_nonzero(sample.by_region.truth == sample.keys[_TRUTH].index(0))
         if images < _MANY_IMAGES or 2 * images <= sample.images:
             return None
-        plus_one = [s for s in siblings(self._table) if s.keys.get(1) == 0 and 0 in s.known - s.named]
+        plus_one = [
+            s
+            for s in siblings(self._table)
+            if s.keys.get(1) == 0 and 0 in s.known - s.named and not s.adds_classes
+        ]
         if not (names := " or ".join(fitting(plus_one, held))):
             return None
         return (

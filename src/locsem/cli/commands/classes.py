@@ -76,6 +76,7 @@ def _list_presets(as_json: bool) -> None:
 
 def _described(classes: Classes) -> list[dict[str, Any]]:
     things, colours = classes.things, classes.colours
+    includes, groups = classes.includes, classes.groups
     return [
         {
             "id": key,
@@ -84,6 +85,8 @@ def _described(classes: Classes) -> list[dict[str, Any]]:
             "weights": entry.weights,
             "thing": None if things is None else key in things,
             "colour": colours.get(key),
+            "group": groups.get(key),
+            "includes": includes.get(key, ()),
         }
         for key, entry in classes.entries.items()
     ]
@@ -99,6 +102,7 @@ def _show(classes: Classes) -> None:
             "weight": row["weights"][position] if row["weights"] else "",
             "kind": {None: "", True: "thing", False: "stuff"}[row["thing"]],
             "colour": f"#{bytes(row['colour']).hex()}" if row["colour"] else "",
+            "group": row["group"] or "",
             "as truth": "ignored" if row["id"] in classes.ignore else _sense(label),
         }
         for row in described
@@ -107,6 +111,9 @@ def _show(classes: Classes) -> None:
     if rows:
         header = [column for column in rows[0] if any(row[column] != "" for row in rows)]
         print_table(header, ([row[column] for column in header] for row in rows), left=len(header))
+    if included := [(row["id"], " | ".join(row["includes"])) for row in described if row["includes"]]:
+        click.echo()
+        print_table(["id", "includes"], included, left=2)
     statuses = [label["status"] for row in described for label in row["labels"]]
     click.echo(
         f"\nClasses: {len(classes)}. Senses assumed: {statuses.count('assumed')}. "

@@ -30,6 +30,7 @@ _ROLES = {
     for plural in ("", "s", "es")
     if not plural or len(heading) > 3
 } | {"categories": ("name", 99)}
+_MORE_HEADINGS = {"includes": ("includes",), "group": ("group", "supercategory", "category")}
 _ID_ENDING = re.compile(r"(?:[a-z]I[dD]|[_ -](?i:id)|^(?i:(?:train|cat|category|class|label|object)id))s?$")
 
 
@@ -65,7 +66,13 @@ def assign_roles(sheet: Sheet, id_column: str | None) -> dict[str, Column]:
     if id_column is None and (ids := _ids(sheet, free)):
         roles["id"] = ids
         free.remove(ids)
-    return roles | _words(sheet, free, columns)
+    roles |= _words(sheet, free, columns)
+    # These come last, since a table's only text is its names, whatever the heading.
+    left = {heading_key(column.title): column for column in free if column not in roles.values()}
+    for role, headings in _MORE_HEADINGS.items():
+        if found := [left[heading] for heading in headings if heading in left]:
+            roles[role] = found[0]
+    return roles
 
 
 def _describe(sheet: Sheet, number: int) -> Column:

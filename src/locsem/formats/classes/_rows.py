@@ -1,5 +1,6 @@
 """Turns the rows of a class table into `Classes`."""
 
+import re
 from typing import Any, NamedTuple
 
 from locsem._errors import InputError
@@ -13,6 +14,7 @@ from locsem.lexicon import (
     Colour,
     Entry,
     WordNet,
+    as_items,
     classes_from_rows,
     load_wordnet,
     make_entry,
@@ -70,7 +72,17 @@ def _shared(key: int, first: ClassRow, second: ClassRow, first_place: str) -> Cl
 def _row(cells: dict[str, Any], from_text: bool, wordnet: WordNet) -> ClassRow:
     thing = _flag(cells, "thing", "stuff")
     ignored = bool(_flag(cells, "ignore", "evaluate"))
-    row = ClassRow(_entry(cells, from_text, wordnet), thing, ignored, _colour(cells))
+    includes, group = (
+        _decoded(cell) if from_text else cell for cell in (cells.get("includes", ""), cells.get("group", ""))
+    )
+    row = ClassRow(
+        _entry(cells, from_text, wordnet),
+        thing,
+        ignored,
+        _colour(cells),
+        _included(includes, wordnet),
+        ", ".join(map(str, as_items(group))) or None,
+    )
     if row.entry is None and not row.ignored and row.colour is None:
         raise InputError('has no label; write a word, or "unknown" to leave the id out')
     return row
@@ -91,6 +103,12 @@ def _entry(cells: dict[str, Any], from_text: bool, wordnet: WordNet) -> Entry | 
     if isinstance(name, list) and name:
         name = name[0]
     return make_entry(labels, name, wordnet)
+
+
+def _included(cell: Any, wordnet: WordNet) -> tuple[str, ...]:
+    """Commas and semicolons part the items too, so that none is lost as another's synonym."""
+    items = re.split(r"[|,;]", cell) if isinstance(cell, str) else as_items(cell)
+    return make_entry([item for item in items if str(item).strip()], None, wordnet).labels
 
 
 def _decoded(cell: str) -> Any:

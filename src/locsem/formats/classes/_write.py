@@ -31,6 +31,10 @@ def table_text(classes: Classes) -> str:
         columns["ignore"] = ["yes" if row.ignored else "no" for row in rows.values()]
     if classes.colours:
         columns["colour"] = [f"#{bytes(row.colour).hex()}" if row.colour else "" for row in rows.values()]
+    if classes.groups:
+        columns["group"] = [text_cell((row.group,)) if row.group else "" for row in rows.values()]
+    if classes.includes:
+        columns["includes"] = [_includes_cell(row.includes) for row in rows.values()]
     text = io.StringIO()
     csv.writer(text, delimiter="\t", lineterminator="\n").writerows(
         [list(columns), *zip(*columns.values(), strict=True)]
@@ -45,13 +49,17 @@ def labels_cell(entry: Entry) -> str:
     return "{" + ", ".join(f"{_json_text(label)}: {weight!r}" for label, weight in pairs) + "}"
 
 
-def text_cell(parts: tuple[str, ...]) -> str:
+def _includes_cell(items: tuple[str, ...]) -> str:
+    return text_cell(items, as_json=any("," in item for item in items)) if items else ""
+
+
+def text_cell(parts: tuple[str, ...], as_json: bool = False) -> str:
     plain = " | ".join(parts)
     # A column of bare numbers would be taken for ids.
     if (
         any(map(str.isalpha, plain))
         and plain.isprintable()
-        and not (_FORMULA.search(plain) or _SYNTAX.search(plain))
+        and not (as_json or _FORMULA.search(plain) or _SYNTAX.search(plain))
     ):
         return plain
     return "[" + ", ".join(map(_json_text, parts)) + "]"

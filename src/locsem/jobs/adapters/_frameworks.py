@@ -13,15 +13,12 @@ from locsem._errors import InputError
 from locsem._files import StrPath, check_path, make_folder
 from locsem.evaluator import Evaluator
 from locsem.lexicon import (
-    BUNDLED_VERSION,
-    PRESETS,
     VOID_IDS,
     Classes,
-    Entry,
     WordNet,
     as_id,
     foreground_id,
-    parse_label,
+    recognise,
     with_ignored,
     with_known_senses,
 )
@@ -57,16 +54,9 @@ def empty_evaluator(setup: Setup, names: Sequence[str] | None, ignored: int | No
 def _table_of(names: Sequence[str], wordnet: WordNet) -> Classes:
     """The preset that has these classes in this order, or else the names as labels."""
     own = Classes(list(names), wordnet=wordnet)
-
-    def agrees(ours: Entry, theirs: Entry) -> bool:
-        meanings, senses = (set(parse_label(entry.labels[0], wordnet).candidates) for entry in (ours, theirs))
-        return ours.title.lower() == theirs.title.lower() or bool(senses and senses <= meanings)
-
-    for preset in PRESETS.values() if wordnet.version == BUNDLED_VERSION else ():
-        if preset.names.keys() == own.entries.keys() and all(
-            agrees(entry, preset.classes.entries[key]) for key, entry in own.entries.items()
-        ):
-            return preset.classes
+    match = recognise(own)
+    if match and match.agreed == own.entries.keys() == match.preset.names.keys() and match.has_same_ids:
+        return match.preset.classes
     return with_known_senses(own)
 
 
