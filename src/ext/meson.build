@@ -7,11 +7,13 @@ kernels = files(
   'jobs/png_pairs.pyx',
   'labelers/mixture.pyx',
   'lexicon/ancestry.pyx',
+  'measures/matching.pyx',
   'measures/weighting.pyx',
   'mil/density.pyx',
   'mil/svm.pyx',
   'records/components.pyx',
   'records/counting.pyx',
+  'records/masks.pyx',
   'records/run_lengths.pyx',
   'vision/region_sums.pyx',
 )
@@ -24,6 +26,9 @@ c_sources = files(
   'formats/png_decode.c',
   'formats/seg_parse.c',
   'formats/unfilter.c',
+  'records/dense_masks.c',
+  'records/mask_layers.c',
+  'records/mask_set.c',
   'records/pair_counter.c',
   'records/pair_table.c',
   'records/polygons.c',
@@ -95,7 +100,12 @@ py.extension_module(
 generated = custom_target(
   input: kernels,
   output: generated_names,
-  depend_files: files('formats/png_decode.pxd', 'records/mask_list.pxd', 'records/pair_table.pxd'),
+  depend_files: files(
+    'formats/png_decode.pxd',
+    'records/mask_list.pxd',
+    'records/mask_set.pxd',
+    'records/pair_table.pxd',
+  ),
   command: [
     cython,
     '--shared', 'locsem._ext._cyutility',

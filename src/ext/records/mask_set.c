@@ -1,0 +1,122 @@
+#include "mask_set.h"
+
+/* Returns whether the counts add up to the pixels. */
+static bool read_spans(Mask *mask, Span *spans, const uint32_t *counts, int64_t size, int64_t pixels) {
+    int64_t place = 0, kept = 0, last_end = -1, area = 0;
+    for (int64_t i = 0; i + 1 < size; i += 2) {
+        int64_t start = place + counts[i], length = counts[i + 1];
+        place = start + length;
+        if (place > pixels) return false;
+        if (!length) continue;
+        if (start != last_end) spans[kept++].start = start;
+        spans[kept - 1].end = last_end = place;
+        area += length;
+    }
+    spans[kept].start = INT32_MAX;
+    *mask = (Mask){.spans = spans, .size = kept, .area = area};
+    return place + (size % 2 ? counts[size - 1] : 0) == pixels;
+}
+
+static void find_box(Mask *mask, int64_t height) {
+    if (!mask->size) return;
+    mask->left = mask->spans[0].start / height;
+    mask->right = (mask->spans[mask->size - 1].end - 1) / height + 1;
+    int64_t column_start = mask->left * height, top = height, bottom = 0;
+    for (const Span *span = mask->spans; span < mask->spans + mask->size; span++) {
+        /* A span is nearly always in the column of the last or the next, which spares a division. */
+        column_start += span->start - column_start >= height ? height : 0;
+        if (span->start - column_start >= height) column_start = span->start / height * height;
+        top = LESSER(top, span->start - column_start);
+        bottom = GREATER(bottom, span->end - column_start);
+    }
+    /* A span that goes on into the next column touches both edges. */
+    mask->top = bottom > height ? 0 : top;
+    mask->bottom = LESSER(bottom, height);
+}
+
+SetStatus set_fill(MaskSet *set, const int64_t *starts, const uint32_t *counts, int64_t count_total) {
+    if (set->height < 1 || set->width < 1 || set->height > INT32_MAX / set->width) return SET_MALFORMED;
+    set->masks = malloc((set->size + 1) * sizeof(Mask));
+    Span *spans = set->spans = malloc((count_total / 2 + set->size + 1) * sizeof(Span));
+    if (!set->masks || !spans) return SET_NO_MEMORY;
+    for (int64_t i = 0, start = starts[0], end; i < set->size; i++, start = end) {
+        end = starts[i + 1];
+        Mask *mask = &set->masks[i];
+        if (start < 0 || end < start || end > count_total) return SET_MALFORMED;
+        if (!read_spans(mask, spans, counts + start, end - start, set->height * set->width)) return SET_MALFORMED;
+        find_box(mask, set->height);
+        spans += mask->size + 1;
+    }
+    return SET_OK;
+}
+
+void set_free(MaskSet *set) {
+    free(set->masks);
+    free(set->spans);
+}
+
+static const Span *first_ending_after(const Mask *mask, int32_t pixel) {
+    const Span *span = mask->spans;
+    for (int64_t left = mask->size; left > 1; left -= left / 2) span += span[left / 2 - 1].end <= pixel ? left / 2 : 0;
+    return span;
+}
+
+static int64_t intersection(const Mask *first, const Mask *second) {
+    const Span *one = first_ending_after(first, second->spans->start), *one_end = first->spans + first->size;
+    const Span *other = first_ending_after(second, first->spans->start), *other_end = second->spans + second->size;
+    int64_t shared = 0;
+    while (one < one_end && other < other_end) {
+        Span a = *one, b = *other;
+        int32_t length = LESSER(a.end, b.end) - GREATER(a.start, b.start);
+        shared += GREATER(length, 0);
+        /* Each goes on unless it reaches the other's next span. Mostly both do, to the next column. */
+        bool is_one_done = a.end <= other[1].start, is_other_done = b.end <= one[1].start;
+        one += is_one_done;
+        other += is_other_done;
+    }
+    return shared;
+}
+
+double mask_iou(const Mask *found, const Mask *truth, bool is_crowd, double least) {
+    int64_t width = LESSER(found->right, truth->right) - GREATER(found->left, truth->left);
+    int64_t height = LESSER(found->bottom, truth->bottom) - GREATER(found->top, truth->top);
+    if (width <= 0 || height <= 0) return 0;
+    int64_t most = LESSER(width * height, LESSER(found->area, truth->area)), both = found->area + truth->area;
+    if ((double)most / (is_crowd ? found->area : both - most) < least) return 0;
+    int64_t shared = intersection(found, truth);
+    return (double)shared / (is_crowd ? found->area : both - shared);
+}
+
+/* In pycocotools' order of operations, as the last bit decides a match at a threshold. */
+static double box_iou(const double *found, const double *truth, bool is_crowd) {
+    double width = LESSER(found[2] + found[0], truth[2] + truth[0]) - GREATER(found[0], truth[0]);
+    double height = LESSER(found[3] + found[1], truth[3] + truth[1]) - GREATER(found[1], truth[1]);
+    if (width <= 0 || height <= 0) return 0;
+    double shared = width * height, area = found[2] * found[3];
+    return shared / (is_crowd ? area : area + truth[2] * truth[3] - shared);
+}
+
+static bool keep(Pairs *pairs, Pair pair, double least) {
+    if (!(pair.iou > 0 && pair.iou >= least)) return true;
+    if (!RESERVE(*pairs, 1)) return false;
+    pairs->items[pairs->size++] = pair;
+    return true;
+}
+
+bool pair_masks(const MaskSet *truth, const uint8_t *crowd, const MaskSet *found, const int64_t *order, double least,
+                Pairs *pairs) {
+    for (int64_t i = 0; i < found->size; i++)
+        for (int64_t j = 0; j < truth->size; j++) {
+            double iou = mask_iou(&found->masks[order[i]], &truth->masks[j], crowd[j], least);
+            if (!keep(pairs, (Pair){i, j, iou}, least)) return false;
+        }
+    return true;
+}
+
+bool pair_boxes(const double *truth, const uint8_t *crowd, int64_t truth_size, const double *found,
+                const int64_t *order, int64_t found_size, double least, Pairs *pairs) {
+    for (int64_t i = 0; i < found_size; i++)
+        for (int64_t j = 0; j < truth_size; j++)
+            if (!keep(pairs, (Pair){i, j, box_iou(found + 4 * order[i], truth + 4 * j, crowd[j])}, least)) return false;
+    return true;
+}

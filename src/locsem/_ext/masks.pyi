@@ -1,0 +1,29 @@
+import numpy as np
+from numpy.typing import NDArray
+
+_Flags = NDArray[np.bool_]
+_Floats = NDArray[np.float64]
+_Ints = NDArray[np.int64]
+
+def encode(stack: NDArray[np.uint8], starts: _Ints) -> bytes: ...
+
+class Masks:
+    def __init__(self, shape: tuple[int, int], starts: _Ints, counts: NDArray[np.uint32]) -> None: ...
+    def extents(self) -> bytes: ...
+
+def mask_pairs(truth: Masks, crowd: _Flags, found: Masks, order: _Ints, least: float) -> bytes: ...
+def box_pairs(truth: _Floats, crowd: _Flags, found: _Floats, order: _Ints, least: float) -> bytes: ...
+
+class OneMap:
+    def __init__(
+        self,
+        masks: Masks,
+        labels: _Ints,
+        crowd: _Flags,
+        scores: _Floats | None,
+        min_score: float,
+        lowest: int | None,
+    ) -> None: ...
+    def order(self) -> list[int]: ...
+    def runs(self) -> bytes: ...
+    def overlap(self, found: OneMap) -> tuple[tuple[int, ...], tuple[int, ...], bytes, bool]: ...

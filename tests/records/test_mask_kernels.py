@@ -1,0 +1,150 @@
+"""The kernels on run lengths, each against a twin that works on pixels."""
+
+import numpy as np
+import pytest
+
+from locsem._ext import counting
+from locsem._ext.masks import Masks, OneMap, box_pairs, encode, mask_pairs
+
+PAIR = np.dtype([("prediction", "i4"), ("truth", "i4"), ("iou", "f8")])
+
+
+def counts_of(mask):
+    flat = np.concatenate([[False], mask.ravel("F") != 0])
+    return np.diff([0, *np.flatnonzero(flat[1:] != flat[:-1]), mask.size]).tolist()
+
+
+def random_stack(random, shape, count):
+    stack = np.zeros((count, *shape), bool)
+    for number, mask in enumerate(stack):
+        kind = random.integers(8)
+        (top, bottom), (left, right) = (np.sort(random.integers(0, side + 1, 2)) for side in shape)
+        if kind == 0:
+            mask[:] = random.random(shape) < random.choice([0, 0.5, 1])
+        elif kind == 1:
+            mask[:, left:right] = True
+        elif kind < 4 and number:
+            mask[:] = stack[random.integers(number)] & (random.random(shape) < random.choice([0.7, 0.9, 1]))
+        else:
+            mask[top:bottom, left:right] = True
+    return stack
+
+
+def kernel_masks(stack, random):
+    """With runs of no length here and there, as COCO allows."""
+    lists = [counts_of(mask) for mask in stack]
+    for counts in lists:
+        place = random.integers(len(counts))
+        part = random.integers(counts[place] + 1)
+        counts[place : place + 1] = [part, 0, counts[place] - part]
+    starts = np.cumsum([0, *map(len, lists)], dtype=np.int64)
+    return Masks(stack.shape[1:], starts, np.array([n for counts in lists for n in counts], np.uint32))
+
+
+def iou(found, truth, is_crowd=False):
+    return (found & truth).sum() / max((found if is_crowd else found | truth).sum(), 1)
+
+
+def painted(stack, labels, scores, min_score, lowest):
+    kept = []
+    for i in sorted(range(len(stack)), key=lambda i: -scores[i]):
+        is_second = any(scores[j] > scores[i] and iou(stack[i], stack[j]) > 0.7 for j in kept)
+        if scores[i] >= min_score and not is_second:
+            kept.append(i)
+    kept.sort(key=lambda i: (labels[i] != lowest, -stack[i].sum(), counts_of(stack[i]), labels[i], i))
+    ids = np.zeros(stack.shape[1:], np.int32)
+    for number, i in enumerate(kept, 1):
+        ids[stack[i]] = number
+    return kept, ids
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (1, 70), (70, 1), (9, 8), (67, 131), (130, 64)])
+def test_a_stack_is_encoded_in_any_layout(shape):
+    random = np.random.default_rng(0)
+    stack = (random_stack(random, shape, 20) * random.integers(1, 256, (20, *shape))).astype(np.uint8)
+    layouts = [
+        stack,
+        stack[::-1, ::-1, ::-1],
+        stack[:, :, ::2],
+        stack[:0],
+        np.asfortranarray(stack.transpose(1, 2, 0)).transpose(2, 0, 1),
+        np.ascontiguousarray(stack.transpose(1, 2, 0)).transpose(2, 0, 1),
+        np.broadcast_to(stack[:, :1], stack.shape),
+    ]
+    for layout in layouts:
+        starts = np.empty(len(layout) + 1, np.int64)
+        counts = np.frombuffer(encode(layout, starts), np.uint32)
+        assert [part.tolist() for part in np.split(counts, starts[1:])[:-1]] == list(map(counts_of, layout))
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_extents_and_pairs(seed):
+    random = np.random.default_rng(seed)
+    stack = random_stack(random, tuple(random.integers(1, 20, 2)), 16)
+    truth, found = stack[: seed % 7], stack[7:]
+    masks = kernel_masks(found, random)
+    for mask, extent in zip(found, np.frombuffer(masks.extents()).reshape(-1, 5), strict=True):
+        ys, xs = np.nonzero(mask)
+        box = [xs.min(), ys.min(), np.ptp(xs) + 1, np.ptp(ys) + 1] if len(xs) else [0] * 4
+        assert extent.tolist() == [*box, len(xs)]
+    crowd, order = random.random(len(truth)) < 0.3, random.permutation(len(found))
+    every = [
+        (i, j, iou(found[k], truth[j], crowd[j])) for i, k in enumerate(order) for j in range(len(truth))
+    ]
+    for least in (0, 0.5):
+        pairs = np.frombuffer(mask_pairs(kernel_masks(truth, random), crowd, masks, order, least), PAIR)
+        assert pairs.tolist() == [pair for pair in every if pair[2] > 0 and pair[2] >= least]
+
+
+def test_whole_boxes_pair_as_their_pixels_do():
+    random = np.random.default_rng(0)
+    boxes, stack = random.integers(0, 8, (40, 4)), np.zeros((40, 16, 16), bool)
+    for mask, (x, y, width, height) in zip(stack, boxes, strict=True):
+        mask[y : y + height, x : x + width] = True
+    crowd, order, masks = random.random(40) < 0.3, random.permutation(40), kernel_masks(stack, random)
+    expected = mask_pairs(masks, crowd, masks, order, 0.1)
+    assert len(expected) > 40 * PAIR.itemsize
+    assert box_pairs(boxes * 1.0, crowd, boxes * 1.0, order, 0.1) == expected
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_the_one_map_and_its_table(seed):
+    random = np.random.default_rng(seed)
+    shape, maps, pixels = tuple(random.integers(1, 20, 2)), [], []
+    for has_scores in (False, True):
+        stack = random_stack(random, shape, random.integers(14))
+        labels, scores = random.integers(0, 4, len(stack)), random.integers(3, 9, len(stack)) / 10
+        crowd, lowest = np.zeros(len(stack), bool), 0 if seed % 2 else None
+        one = OneMap(kernel_masks(stack, random), labels, crowd, scores if has_scores else None, 0.5, lowest)
+        order, expected = painted(stack, labels, scores if has_scores else np.ones(len(stack)), 0.5, lowest)
+        ends, ids = np.frombuffer(one.runs(), np.int32).reshape(-1, 2).T
+        assert one.order() == order
+        assert np.array_equal(np.repeat(ids, np.diff(ends, prepend=0)), expected.ravel("F"))
+        maps.append(one)
+        pixels.append(expected)
+    assert maps[0].overlap(maps[1]) == counting.count_pairs([pixels], pixels[0].dtype, pixels[1].dtype)
+
+
+def test_a_table_of_very_many_masks_is_wide():
+    count = 70_000
+    counts = np.stack([np.arange(count), np.ones(count), np.arange(count)[::-1]], 1).astype(np.uint32)
+    masks = Masks((1, count), np.arange(count + 1) * 3, counts.ravel())
+    one = OneMap(masks, np.zeros(count, np.int64), np.zeros(count, bool), None, 0.5, None)
+    ids = np.arange(1, count + 1)
+    assert one.overlap(one) == counting.count_pairs([(ids, ids)], ids.dtype, ids.dtype)
+
+
+@pytest.mark.parametrize(
+    ("starts", "counts"),
+    [
+        ([0, 2], [3, 2]),
+        ([0, 2], [1, 2]),
+        ([0, 3], [2, 2]),
+        ([-1, 1], [4]),
+        ([0, 2], [2**32 - 1, 5]),
+        ([], []),
+    ],
+)
+def test_runs_that_do_not_fit_are_refused(starts, counts):
+    with pytest.raises(ValueError, match="do not fit"):
+        Masks((2, 2), np.array(starts, np.int64), np.array(counts, np.uint32))
