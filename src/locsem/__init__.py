@@ -5,6 +5,16 @@ from locsem._version import __version__
 from locsem.analysis import Result
 from locsem.evaluator import Evaluator, compare
 from locsem.lexicon import Classes
-from locsem.records import PAPER, Segmentation
+from locsem.records import PAPER, Instances, Segmentation
 
-__all__ = ["PAPER", "Classes", "Evaluator", "InputError", "Result", "Segmentation", "__version__", "compare"]
+__all__ = [
+    "PAPER",
+    "Classes",
+    "Evaluator",
+    "InputError",
+    "Instances",
+    "Result",
+    "Segmentation",
+    "__version__",
+    "compare",
+]

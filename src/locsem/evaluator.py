@@ -16,6 +16,7 @@ from locsem.measures import check_early, label_guesses, refuse
 from locsem.records import (
     Dataset,
     ImageId,
+    Instances,
     Legend,
     Record,
     Segmentation,
@@ -104,8 +105,8 @@ class Evaluator:
         Parameters
         ----------
         image_id : str or int
-        truth, prediction : array, nested list, tensor, Pillow image or Segmentation
-            Two maps of ids, of one shape.
+        truth, prediction : array, nested list, tensor, Pillow image, Segmentation or Instances
+            Two maps of ids, or two sets of masks or boxes, of one shape.
         """
         key = as_image_id(image_id)
         self.store(((key, self.make_record(key, truth, prediction)),))
@@ -161,8 +162,7 @@ class Evaluator:
             self.setup._replace(settings=self.setup.settings.changed(options)),
             self.records(),
         )
-        if setup.extras != self.setup.extras:
-            setup.check(records)
+        setup.check_options(records, self.setup.settings)
         return Result(Dataset(setup, records))
 
     def save(self, path: StrPath) -> None:
@@ -195,7 +195,8 @@ class Evaluator:
             saved.wordnet,
         )
         try:
-            setup.check(records)
+            setup.check_options(records, saved.settings)
+            setup.check_tables(records)
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
         return cls.from_records(setup, records)
@@ -301,12 +302,12 @@ def _as_result(run: object, name: str) -> Result:
 
 def _pixel_count(item: Any) -> int:
     """0 where it cannot be told without converting the map."""
-    return math.prod(getattr(item.ids if isinstance(item, Segmentation) else item, "shape", (0,)))
+    return math.prod(getattr(item.ids if isinstance(item, Segmentation) else item, "shape", None) or (0,))
 
 
 def _as_batch(maps: Any, name: str, count: int) -> Sequence[Any]:
-    if isinstance(maps, Segmentation):
-        raise InputError(f"{name} is one Segmentation; give a list with one for each image")
+    if isinstance(maps, Segmentation | Instances):
+        raise InputError(f"{name} is one {type(maps).__name__}; give a list with one for each image")
     if hasattr(maps, "shape") or not isinstance(maps, Iterable) or isinstance(maps, str):
         maps = as_array(maps, name)
         if maps.ndim < 3 and maps.dtype != object:

@@ -7,9 +7,11 @@ import numpy as np
 from locsem._errors import InputError, some
 from locsem.records import Dataset, Floats, Ints, record_difference
 
+_TRUE_EXTRAS = {"true_labels", "true_crowds", "true_sizes", "negative", "not_exhaustive"}
+
 
 def check_comparable(a: Dataset, b: Dataset) -> None:
-    for differences in (_other_setup, _other_images, _other_truth):
+    for differences in (_other_setup, _other_images, _other_objects, _other_truth):
         for difference in differences(a, b):
             raise InputError(f"cannot compare runs {difference}")
 
@@ -34,7 +36,20 @@ def _other_images(a: Dataset, b: Dataset) -> Iterator[str]:
     yield f"over different images: {', and '.join(parts)}; score both on the same images"
 
 
+def _other_objects(a: Dataset, b: Dataset) -> Iterator[str]:
+    for one, other, names in ((a, b, "A has masks and B"), (b, a, "B has masks and A")):
+        if one.extras("of_masks") and other.extras("of_boxes"):
+            yield f'of which {names} boxes; score both with `iou_type="bbox"`'
+    for image_id, mine, theirs in zip(a.image_ids, a.records, b.records, strict=True):
+        for name in mine.extras.keys() & theirs.extras.keys() & _TRUE_EXTRAS:
+            if not np.array_equal(mine.extras[name], theirs.extras[name]):
+                yield f"over different truth: in B, image {image_id!r} has other objects; give both one truth"
+
+
 def _other_truth(a: Dataset, b: Dataset) -> Iterator[str]:
+    if a.why_no_map or b.why_no_map:
+        return
+
     def message(position: int, difference: str) -> str:
         return (
             f"over different truth: in B, image {a.image_ids[position]!r} has {difference}; "

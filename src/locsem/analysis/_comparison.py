@@ -57,12 +57,14 @@ class Comparison:
 
     @cached_property
     def classes(self) -> list[Row]:
-        """IoU by class, most moved first. Where there is no mIoU, frequency by concept."""
-        if self.a.miou.reason:
+        """IoU by class, most moved first. Without mIoU, AP by class or else frequency by concept."""
+        runs = self.a, self.b
+        has_iou, has_ap = (not any(run.measures[name].reason for run in runs) for name in ("miou", "ap"))
+        if not has_iou and not has_ap:
             measure, ones, others = "frequency", self.a.per_concept, self.b.per_concept
             pairs = [(key, row, others[key]) for key, row in ones.items()]
         else:
-            measure = "iou"
+            measure = "iou" if has_iou else "ap"
             pairs = [(key, row, self.b.per_class[key]) for key, row in self.a.per_class.items()]  # type: ignore[misc]
         return _most_moved_first(
             [
@@ -80,6 +82,8 @@ class Comparison:
     @cached_property
     def images(self) -> list[Row]:
         """Frequency by image, most moved first, with each image's mIoU beside it."""
+        if self.a.measures["frequency"].lacking or self.b.measures["frequency"].lacking:
+            return []
         return _most_moved_first(
             [
                 {"image": key, **_moved(one, other, "frequency"), **_moved(one, other, "miou", "miou_")}
@@ -112,7 +116,8 @@ class Comparison:
             "seed": self.seed,
             **{key: without_nan(asdict(found)) for key, found in self.differences.items()},
             **{
-                name: {"images": run.images, "coverage": run.coverage, "settings": run.settings}
+                name: without_nan({"images": run.images, "coverage": run.coverage})
+                | {"settings": run.settings}
                 for name, run in (("a", self.a), ("b", self.b))
             },
             "warnings": list(self.warnings),
@@ -131,7 +136,7 @@ def _beyond_rounding(difference: float) -> float:
 
 
 def _moved(one: Row, other: Row, measure: str, prefix: str = "") -> Row:
-    a, b = one[measure], other[measure]
+    a, b = one.get(measure, math.nan), other.get(measure, math.nan)
     return {f"{prefix}a": a, f"{prefix}b": b, f"{prefix}difference": _beyond_rounding(b - a)}
 
 

@@ -24,8 +24,11 @@ from locsem.measures import (
     by_word,
     check_against_tables,
     check_numbering,
+    check_objects,
     curve,
     label_guesses,
+    object_notes,
+    object_warnings,
     region_matrix,
     rows_of,
     score_subset,
@@ -48,8 +51,8 @@ class Result:
         out for want of a prediction.
     coverage : float
         The share of labelled truth pixels on which the prediction did not abstain.
-    notes, warnings : list of str
-        What was decided for the user, and what is amiss.
+    warnings : list of str
+        What is amiss.
 
     Examples
     --------
@@ -66,15 +69,17 @@ class Result:
         if not len(dataset):
             raise InputError("there are no images to score; add some first")
         check_against_tables(dataset)
+        check_objects(dataset)
         self.dataset, self.evaluation = dataset, Evaluation(dataset)
         if not dataset.setup.settings.trust_ids:
             check_numbering(dataset, self.evaluation.class_map)
         self.measures = {measure.name: measure(self.evaluation) for measure in MEASURES}
         weighting = self.evaluation.weighting
-        self.left_out = [dataset.image_ids[i] for i in np.flatnonzero(weighting.region_count == 0).tolist()]
+        unlabelled = [] if dataset.why_no_map else np.flatnonzero(weighting.region_count == 0).tolist()
+        self.left_out = [dataset.image_ids[i] for i in unlabelled]
         self.images, self.skipped = len(dataset) - len(self.left_out), skipped_images(dataset.records)
-        self.coverage, self.notes = weighting.coverage, dataset.notes
-        self.warnings = list(missing_images(dataset.records))
+        self.coverage = weighting.coverage
+        self.warnings = [*missing_images(dataset.records), *object_warnings(dataset)]
 
     def __getattr__(self, name: str) -> Any:
         if name not in vars(self).get("measures", ()):
@@ -85,8 +90,17 @@ class Result:
         return [*super().__dir__(), *self.measures]
 
     @cached_property
+    def notes(self) -> list[str]:
+        """What was decided for the user."""
+        existing = (measure for measure in self.measures.values() if measure.applies and not measure.reason)
+        own = (note for measure in existing for note in measure.notes())
+        return [*self.dataset.notes, *object_notes(self.dataset), *own]
+
+    @cached_property
     def void(self) -> float:
         """The share of all pixels that the truth ignores."""
+        if self.dataset.why_no_map:
+            return math.nan
         pairs = self.dataset.pairs
         return float(pairs.pixels[pairs.entry == IGNORED].sum() / pairs.pixels.sum())
 
@@ -108,13 +122,13 @@ class Result:
     @cached_property
     def per_image(self) -> dict[ImageId, Row]:
         """Each image's figures. One that is left out has NaN for frequency and range."""
-        applying = (measure for measure in self.measures.values() if measure.applies)
+        applying = (measure for measure in self.measures.values() if measure.applies and not measure.lacking)
         return rows_of(self.dataset.image_ids, *(measure.image_columns() for measure in applying))
 
     @cached_property
     def per_class(self) -> dict[str | int, Row]:
         """Each truth class's figures, by its id or else its name."""
-        if self.evaluation.why_no_classes:
+        if self.evaluation.why_no_classes and self.measures["ap"].reason:
             return {}
         classes, counts = self.evaluation.class_map.classes, self.evaluation.confusion.counts
         concepts = map(self.dataset.vocabulary.concept_names, classes.concepts)
@@ -122,9 +136,10 @@ class Result:
             "name": classes.names,
             "concept": [" | ".join(names) or None for names in concepts],
             "thing": [None] * len(classes) if classes.things is None else classes.things,
-            "pixels": counts.truth.astype(np.int64),
-            "predicted_pixels": counts.predicted.astype(np.int64),
         }
+        if not self.dataset.why_no_map:
+            described["pixels"] = counts.truth.astype(np.int64)
+            described["predicted_pixels"] = counts.predicted.astype(np.int64)
         existing = (measure for measure in self.measures.values() if not measure.reason)
         return rows_of(classes.keys, described, *(measure.class_columns() for measure in existing))
 
@@ -140,7 +155,8 @@ class Result:
     @cached_property
     def guesses(self) -> list[Guess]:
         """Every assumed sense, label outside WordNet, and word that can earn nothing."""
-        found = [*label_guesses(self.dataset.vocabulary), *word_guesses(self.evaluation.weighting)]
+        of_words = () if self.dataset.why_no_map else word_guesses(self.evaluation.weighting)
+        found = [*label_guesses(self.dataset.vocabulary), *of_words]
         return list(dict.fromkeys(found))
 
     @property
@@ -191,7 +207,7 @@ class Result:
             "left_out": list(self.left_out),
             "skipped": self.skipped,
             "coverage": None if math.isnan(self.coverage) else self.coverage,
-            "void": self.void,
+            "void": None if math.isnan(self.void) else self.void,
             **{name: without_nan(asdict(measure.value)) for name, measure in self.measures.items()},
             "verdicts": dict(self.verdicts),
             "notes": list(self.notes),
@@ -229,6 +245,8 @@ class Result:
         return notebook_card(self)
 
     def __repr__(self) -> str:
+        if self.dataset.why_no_map:
+            return f"<Result of {self.images} images: AP {self.ap.score:.4f}>"
         return (
             f"<Result of {self.images} images: frequency {self.frequency.score:.4f}, "
             f"range share {self.range.share:.4f}, coverage {self.coverage:.4f}>"

@@ -108,6 +108,29 @@ option_flags = together(
     ),
     click.option("--unseen", metavar="CLASS,...", multiple=True, help="The unseen classes, by name or id."),
     click.option("--similarity", metavar="FILE", help="Your own matrix for Open mIoU: text, .npy or .mat."),
+    click.option(
+        "--measures", metavar="NAME,...", multiple=True, help="Only these, as in ap,miou.  [default: all]"
+    ),
+    click.option(
+        "--iou-type",
+        type=click.Choice(["segm", "bbox"], case_sensitive=False),
+        help="What AP compares.  [default: masks where there are any, else boxes]",
+    ),
+    click.option(
+        "--min-score", metavar="X", type=float, help="Less confident masks count only in AP.  [default: 0.5]"
+    ),
+    _choice("crowds", "What the truth's crowds are read as."),
+    click.option(
+        "--max-detections",
+        metavar="N",
+        type=int,
+        help="AP takes the N best.  [default: 100, or 300 for LVIS]",
+    ),
+    click.option(
+        "--fixed-ap/--no-fixed-ap",
+        default=None,
+        help="AP takes each class's 10,000 best, whatever their images.",
+    ),
 )
 
 

@@ -13,6 +13,8 @@ from locsem.cli._summary import shown
 from locsem.cli._terminal import print_table, printable
 from locsem.measures import Row
 
+_MOVED = {"iou": ("class", "IoU"), "ap": ("class", "AP"), "frequency": ("concept", "frequency")}
+
 draw_flags = together(
     click.option("--draws", metavar="N", type=int, help="Bootstrap draws.  [default: 1000]"),
     click.option("--level", metavar="SHARE", type=float, help="The intervals' level.  [default: 0.95]"),
@@ -57,7 +59,8 @@ def print_intervals(result: Result, intervals: Intervals) -> None:
 def print_comparison(comparison: Comparison, top: int) -> None:
     a, b = comparison.a, comparison.b
     images = f"{a.images} image{'s' * (a.images != 1)}"
-    click.echo(f"{images}, coverage {a.coverage:.4f} and {b.coverage:.4f}; {method_line(comparison)}\n")
+    coverage = "" if a.dataset.why_no_map else f", coverage {shown(a.coverage)} and {shown(b.coverage)}"
+    click.echo(f"{images}{coverage}; {method_line(comparison)}\n")
     rows = ((title, getattr(comparison, key)) for key, title in _titles(a).items())
     print_table(
         ["", "A", "B", "B - A", "low", "high", "B is"],
@@ -67,10 +70,9 @@ def print_comparison(comparison: Comparison, top: int) -> None:
             if not (math.isnan(d.a) and math.isnan(d.b))
         ),
     )
-    if a.miou.reason:
-        _print_moved("concept", "name", "frequency", comparison.classes[:top])
-    else:
-        _print_moved("class", "name", "IoU", comparison.classes[:top])
+    for row in comparison.classes[:1]:
+        title, measure = _MOVED[row["measure"]]
+        _print_moved(title, "name", measure, comparison.classes[:top])
     _print_moved("image", "image", "frequency", comparison.images[:top])
 
 

@@ -15,7 +15,10 @@ _WIDTH = 110
 
 def print_summary(result: Result) -> None:
     images = f"{result.images} image{'s' * (result.images != 1)}"
-    click.echo(f"{images}, coverage {shown(result.coverage)}, void {shown(result.void)}\n")
+    pixels = (
+        "" if result.dataset.why_no_map else f", coverage {shown(result.coverage)}, void {shown(result.void)}"
+    )
+    click.echo(f"{images}{pixels}\n")
     measures = [measure for measure in result.measures.values() if measure.applies]
     existing = [measure for measure in measures if not measure.reason]
     width = max((len(measure.title) for measure in existing), default=0)
@@ -42,7 +45,7 @@ def _measure_lines(measure: Measure, width: int) -> list[str]:
 
 
 def _remarks(result: Result) -> Iterable[str]:
-    if shares := [f"{verdict} {share:.1%}" for verdict, share in result.verdicts.items() if share]:
+    if shares := [f"{verdict} {share:.1%}" for verdict, share in result.verdicts.items() if share > 0]:
         yield f"Pixels: {', '.join(shares)}"
     yield from map(with_flags, result.notes)
     if result.skipped:
@@ -53,10 +56,10 @@ def _remarks(result: Result) -> Iterable[str]:
     for guess in result.guesses:
         label = f"{guess.label} = {guess.concept}" if guess.concept else guess.label
         groups.setdefault(f"{guess.side.capitalize()}, {guess.kind}", []).append(label)
-    if not result.miou.reason and (
+    if not (result.miou.reason and result.ap.reason) and (
         unmapped := [row["word"] for row in result.class_map if row["class"] is None]
     ):
-        groups["Prediction, no class for mIoU and PQ"] = unmapped
+        groups[f"Prediction, no class for {'AP' if result.miou.reason else 'mIoU and PQ'}"] = unmapped
     for title, labels in groups.items():
         yield f"{title}: {some(labels, 4)}"
     if groups:
@@ -64,7 +67,7 @@ def _remarks(result: Result) -> Iterable[str]:
 
 
 def print_classes(result: Result) -> None:
-    if result.miou.reason:
+    if not result.per_class:
         rows = result.per_concept.items()
         print_table(
             ["concept", "regions", "frequency"],
@@ -73,12 +76,13 @@ def print_classes(result: Result) -> None:
         return
     measures = (measure for measure in result.measures.values() if measure.applies and not measure.reason)
     figures = {column: title for measure in measures for column, title in measure.class_titles.items()}
+    size = "objects" if result.dataset.why_no_map else "pixels"
     print_table(
-        ["class", "name", "pixels", *figures.values()],
+        ["class", "name", size, *figures.values()],
         (
-            [key, row["name"], row["pixels"], *(shown(row[figure]) for figure in figures)]
+            [key, row["name"], row[size], *(shown(row[figure]) for figure in figures)]
             for key, row in result.per_class.items()
-            if row["pixels"] or row["predicted_pixels"]
+            if row[size] or row.get("predicted_pixels") or row.get("objects")
         ),
         left=2,
     )

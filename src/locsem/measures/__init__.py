@@ -7,6 +7,8 @@ from locsem.measures._miou import MeanIoU
 from locsem.measures._open_miou import OpenMeanIoU
 from locsem.measures._dice import Dice
 from locsem.measures._pq import PanopticQuality, Quality
+from locsem.measures._open_pq import OpenPanopticQuality
+from locsem.measures._ap import AveragePrecision
 
 # What other packages use.
 from locsem.measures._measure import MEASURES, Figure, Measure, missing_measures
@@ -16,4 +18,5 @@ from locsem.measures._evaluation import Evaluation
 from locsem.measures._guesses import EARNS_NOTHING, Guess, OUTSIDE, label_guesses, refuse, word_guesses
 from locsem.measures._matrices import Matrix, curve, region_matrix, word_matrix
 from locsem.measures._numbering import check_numbering
+from locsem.measures._object_checks import check_objects, object_notes, object_warnings
 from locsem.measures._verdicts import VERDICTS, verdict_shares, verdicts_of

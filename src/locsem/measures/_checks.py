@@ -1,7 +1,9 @@
 """Refuses options that the tables contradict."""
 
+from locsem._errors import InputError
 from locsem.measures._class_map import overrides
 from locsem.measures._guesses import label_guesses, refuse
+from locsem.measures._measure import MEASURES
 from locsem.measures._open_miou import check_similarity
 from locsem.measures._truth_classes import TruthClasses
 from locsem.measures._truth_labels import TruthLabels
@@ -10,15 +12,20 @@ from locsem.records import Dataset, Settings, Setup
 
 def check_early(setup: Setup) -> None:
     """A slip in an option should stop a job at its start."""
+    _check_measures(setup.settings)
     if setup.classes is not None and (setup.settings.strict or _names_classes(setup.settings)):
         dataset = Dataset(setup, {})
         if setup.predicted_classes is not None:
             dataset.vocabulary.add_predicted(None)
+        # Masks may yet bring this class.
+        if "background" in setup.settings.exclude:
+            dataset.vocabulary.add_background()
         check_against_tables(dataset)
 
 
 def check_against_tables(dataset: Dataset) -> None:
     vocabulary, settings = dataset.vocabulary, dataset.setup.settings
+    _check_measures(settings)
     if settings.strict:
         refuse(label_guesses(vocabulary))
     if _names_classes(settings):
@@ -27,6 +34,12 @@ def check_against_tables(dataset: Dataset) -> None:
         classes.chosen(settings.unseen, "unseen")
         classes.chosen(settings.exclude, "exclude")
         check_similarity(settings.similarity, classes)
+
+
+def _check_measures(settings: Settings) -> None:
+    names = [measure.name for measure in MEASURES]
+    for name in sorted(set(settings.measures).difference(names))[:1]:
+        raise InputError(f"`measures`: there is no measure {name!r}; give some of {', '.join(names)}")
 
 
 def _names_classes(settings: Settings) -> bool:

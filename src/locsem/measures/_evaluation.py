@@ -56,9 +56,18 @@ class Evaluation:
 
     @cached_property
     def why_no_classes(self) -> str | None:
+        if self.dataset.why_no_map:
+            return self.dataset.why_no_map
+        if self.dataset.extras("negative"):
+            return (
+                "LVIS labels only some classes in each image, so a pixel without a mask may be of any class"
+            )
         entries = self.dataset.pairs.entry
         if (entries == IGNORED).all():
             return "the truth ignores every pixel; check the classes and the ignored ids"
+        return self.why_several_classes(entries)
+
+    def why_several_classes(self, entries: Ints) -> str | None:
         for entry in entries[self.senses.labels.count[entries] > 1][:1]:
             labels = " | ".join(self.dataset.vocabulary.entries[entry].written)
             return f"a truth region has several labels ({labels}), and so no one class"

@@ -35,6 +35,8 @@ class Measure:
     needs: ClassVar[Mapping[str, str]] = {}  # extras that each record must have, and how to get them
     for_segments: ClassVar[bool] = False  # on class maps it would mislead
 
+    needs_map: ClassVar[bool] = True
+
     def __init_subclass__(cls) -> None:
         MEASURES.append(cls)
 
@@ -57,6 +59,10 @@ class Measure:
         """What a reader must know of how the leading figure was made."""
         return ""
 
+    def notes(self) -> Iterable[str]:
+        """What the summary says of it besides."""
+        return ()
+
     def image_columns(self) -> dict[str, Any]:
         """For `Result.per_image`, with NaN where the measure does not exist."""
         return {}
@@ -67,11 +73,17 @@ class Measure:
 
     @cached_property
     def lacking(self) -> str | None:
+        if not self.run.settings.wants(self.name):
+            return "`measures` leaves it out"
+        if self.needs_map and self.run.dataset.why_no_map:
+            return self.run.dataset.why_no_map
         return next((fix for name, fix in self.needs.items() if not self.run.dataset.has_extra(name)), None)
 
     @property
     def applies(self) -> bool:
         """Whether it is shown and logged. JSON has it either way."""
+        if self.name in self.run.settings.measures:
+            return True
         return not self.lacking and (not self.for_segments or self.run.dataset.has_segments)
 
     @cached_property

@@ -26,9 +26,10 @@ class OpenMeanIoU:
 
 
 def check_similarity(similarity: Floats | None, classes: TruthClasses) -> None:
-    if similarity is not None and len(similarity) != len(classes):
+    count = len(classes) - (classes.added_background is not None)
+    if similarity is not None and len(similarity) != count:
         raise InputError(
-            f"similarity has {len(similarity)} rows, but the truth has {len(classes)} classes that are not "
+            f"similarity has {len(similarity)} rows, but the truth has {count} classes that are not "
             "ignored; give a row and a column for each, in the order of their ids"
         )
 
@@ -56,8 +57,10 @@ class OpenMeanIoUMeasure(Measure):
 
 
 def similarity(run: Evaluation, truth: Ints, predicted: Ints) -> Floats:
-    if run.settings.similarity is not None:
-        return run.settings.similarity[truth, predicted]
+    if (given := run.settings.similarity) is not None:
+        if (added := run.class_map.classes.added_background) is not None:
+            given = np.insert(np.insert(given, added, 0, axis=0), added, 0, axis=1)
+        return given[truth, predicted]
     return _path_similarity(truth, predicted, run.class_map.classes, run.dataset.setup.wordnet)
 
 

@@ -1,18 +1,17 @@
 """PQ, SQ and RQ, as panopticapi defines them, with ids as segments."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from locsem.measures._class_map import ClassMap
+from locsem.measures._evaluation import Evaluation
 from locsem.measures._measure import Figure, Measure
 from locsem.measures._sums import ClassSums
 from locsem.records import (
-    Dataset,
     Flags,
     Floats,
     Ints,
@@ -69,10 +68,19 @@ class Matches(NamedTuple):
         return np.where(np.isnan(self.pq), math.nan, ratio(self.iou, self.matched))
 
 
-def image_matches(dataset: Dataset, class_map: ClassMap) -> Iterator[tuple[Ints, Ints, Matches]]:
-    """A block at a time: the images, and the classes that count in each, with their matches."""
-    none = len(class_map.classes)
-    for block in dataset.blocks():
+# How alike each true class and each predicted one are, which differ.
+Similarity = Callable[[Ints, Ints], Floats]
+
+
+def image_matches(run: Evaluation, alike: Similarity | None) -> Iterator[tuple[Ints, Ints, Matches]]:
+    """A block at a time: the images, and the classes that count in each, with their matches.
+
+    Without `alike`, only segments of one class match.
+    """
+    class_map = run.class_map
+    none, things = len(class_map.classes), class_map.classes.things
+    kinds = np.append(np.zeros(none) if things is None else things, -1)
+    for block in run.dataset.blocks():
         truth, predicted = (
             class_map.classes.of_entry[block.truth.number],
             class_map.of_word[block.prediction.number],
@@ -82,24 +90,66 @@ def image_matches(dataset: Dataset, class_map: ClassMap) -> Iterator[tuple[Ints,
         same = (truth[one] == predicted[other]) & ~void
         on_void = totals(other, pixels * void, len(predicted))
         union = block.truth.size[one] + block.prediction.size[other] - pixels - on_void[other]
-        match = same & ~crowd[one] & (2 * pixels > union)
+        may_match = same if alike is None else (kinds[truth[one]] == kinds[predicted[other]]) & ~void
+        match = np.flatnonzero(may_match & ~crowd[one] & (2 * pixels > union))
+        found, finders, credit = one[match], other[match], same[match].astype(np.float64)
+        if alike is not None and (differ := ~same[match]).any():
+            credit[differ] = alike(truth[found[differ]], predicted[finders[differ]])
 
         excused = (
             2 * (on_void + totals(other, pixels * (same & crowd[one]), len(predicted)))
             > block.prediction.size
         )
-        missed, false = ~crowd & (truth != none), ~excused & (predicted != none)
-        missed[one[match]] = false[other[match]] = False
+        missed, false = 1.0 * (~crowd & (truth != none)), 1.0 * (~excused & (predicted != none))
+        missed[found] *= 1 - credit
+        false[finders] *= 1 - credit
+        misses, falses = np.flatnonzero(missed), np.flatnonzero(false)
         images, classes, groups = group_pairs(
             np.concatenate(
-                [block.truth.image[one[match]], block.truth.image[missed], block.prediction.image[false]]
+                [block.truth.image[found], block.truth.image[misses], block.prediction.image[falses]]
             ),
-            np.concatenate([truth[one[match]], truth[missed], predicted[false]]),
+            np.concatenate([truth[found], truth[misses], predicted[falses]]),
         )
-        parts = np.split(groups, np.cumsum([match.sum(), missed.sum()]))
-        matched, misses, falses = (totals(part, np.ones(len(part)), len(images)) for part in parts)
-        iou = totals(parts[0], pixels[match] / union[match], len(images))
-        yield block.first + images, classes, Matches(matched, iou, misses, falses)
+        of_found, of_misses, of_falses = np.split(groups, np.cumsum([len(found), len(misses)]))
+        matches = Matches(
+            totals(of_found, credit, len(images)),
+            totals(of_found, credit * pixels[match] / union[match], len(images)),
+            totals(of_misses, missed[misses], len(images)),
+            totals(of_falses, false[falses], len(images)),
+        )
+        yield block.first + images, classes, matches
+
+
+def pooled_matches(run: Evaluation, alike: Similarity | None = None) -> Matches:
+    count = len(run.class_map.classes)
+    sums = np.zeros((len(Matches._fields), count))
+    for _, classes, matches in image_matches(run, alike):
+        sums += [totals(classes, column, count) for column in matches]
+    return Matches(*sums * ~_background_of_objects(run))
+
+
+def match_sums(key: str, run: Evaluation, alike: Similarity | None = None) -> ClassSums:
+    matched = image_matches(run, alike)
+    parts = ((images, classes, m.iou, m.segments, m.matched + m.missed) for images, classes, m in matched)
+    return ClassSums(key, parts, len(run.dataset), run.included & ~_background_of_objects(run), "either")
+
+
+def qualities(run: Evaluation, found: Matches) -> tuple[Any, ...]:
+    """The fields of a `PanopticQuality`."""
+
+    def over(chosen: Flags) -> tuple[float, float, float, int]:
+        pq, sq, rq = (mean_of_known(values[chosen]) for values in (found.pq, found.sq, found.rq))
+        return pq, sq, rq, int(np.count_nonzero(found.segments[chosen]))
+
+    things = run.class_map.classes.things
+    parts = () if things is None else (Quality(*over(run.included & kind)) for kind in (things, ~things))
+    return *over(run.included), *parts
+
+
+def _background_of_objects(run: Evaluation) -> Flags:
+    """What lies between true masks is no segment."""
+    has_objects = bool(run.dataset.extras("true_labels"))
+    return np.array([has_objects and not concepts for concepts in run.class_map.classes.concepts], bool)
 
 
 def _crowds(side: Side) -> Flags:
@@ -123,11 +173,7 @@ class PanopticQualityMeasure(Measure):
     class_titles = {"pq": "PQ"}
 
     def compute(self) -> PanopticQuality:
-        included, things = self.run.included, self.run.class_map.classes.things
-        parts = (
-            () if things is None else (Quality(*self._over(included & kind)) for kind in (things, ~things))
-        )
-        return PanopticQuality(*self._over(included), *parts)
+        return PanopticQuality(*qualities(self.run, self._matches))
 
     def class_columns(self) -> dict[str, Any]:
         found = self._matches
@@ -136,20 +182,8 @@ class PanopticQualityMeasure(Measure):
         return {"pq": found.pq, "sq": found.sq, "rq": found.rq, **whole}
 
     def sums(self) -> ClassSums:
-        run = self.run
-        matched = image_matches(run.dataset, run.class_map)
-        parts = ((images, classes, m.iou, m.segments, m.matched + m.missed) for images, classes, m in matched)
-        return ClassSums("pq", parts, len(run.dataset), run.included, "either")
+        return match_sums("pq", self.run)
 
     @cached_property
     def _matches(self) -> Matches:
-        count = len(self.run.class_map.classes)
-        sums = np.zeros((len(Matches._fields), count))
-        for _, classes, matches in image_matches(self.run.dataset, self.run.class_map):
-            sums += [totals(classes, column, count) for column in matches]
-        return Matches(*sums)
-
-    def _over(self, chosen: Flags) -> tuple[float, float, float, int]:
-        found = self._matches
-        pq, sq, rq = (mean_of_known(values[chosen]) for values in (found.pq, found.sq, found.rq))
-        return pq, sq, rq, int(np.count_nonzero(found.segments[chosen]))
+        return pooled_matches(self.run)

@@ -19,7 +19,7 @@ class WordSenses:
         vocabulary = dataset.vocabulary
         self.dataset, self.labels = dataset, TruthLabels(vocabulary, "is-a")
         present = np.zeros(len(self.labels.concepts), bool)
-        present[self.labels.of_entry.values[expand(self.labels.of_entry, dataset.pairs.entry)[1]]] = True
+        present[self.labels.of_entry.values[expand(self.labels.of_entry, dataset.true_entries)[1]]] = True
         self.stated, self.senses = self.labels.word_senses(vocabulary, present)
         self.known_senses = [
             _known_sense(word.label, stated, senses, vocabulary.wordnet)

@@ -32,6 +32,8 @@ class TruthClasses:
         self.of_entry = np.full(len(vocabulary.entries), len(self))
         for position, key in enumerate(self.keys):
             self.of_entry[members[key]] = position
+        added = vocabulary.added_background
+        self.added_background = None if added is None else int(self.of_entry[added])
 
     def __len__(self) -> int:
         return len(self.keys)

@@ -13,6 +13,7 @@ from locsem.records._arrays import (
     totals,
 )
 from locsem.records._dataset import Block, Dataset, Side, joined_cells
+from locsem.records._instances import Instances
 from locsem.records._origin import (
     folder_names,
     joined,

@@ -6,11 +6,13 @@ from itertools import chain, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from locsem.lexicon import Classes, foreground_id
 from locsem.records._arrays import Floats, Ints, group_pairs, totals
+from locsem.records._objects import has_map, without_map
 from locsem.records._overlap import NARROW_CELL, WIDE_CELL, Overlap, pieces_from_extras
-from locsem.records._record import ImageId, Legend, Record, image_order
+from locsem.records._record import UNCOVERED, ImageId, Legend, Record, image_order
 from locsem.records._setup import Setup
 from locsem.records._vocabulary import IGNORED, Vocabulary
 
@@ -54,6 +56,8 @@ class Dataset:
         self.setup = setup
         self.image_ids = sorted(records, key=image_order)
         self.records = [records[image_id] for image_id in self.image_ids]
+        if self.why_no_map:
+            self.records = list(map(_without_map, self.records))
         self.vocabulary = Vocabulary(setup, self.records)
         self.notes: list[str] = []
         self._kept: dict[bool, list[Block]] = {}
@@ -67,7 +71,7 @@ class Dataset:
     @cached_property
     def has_segments(self) -> bool:
         """Whether the truth's ids are segments. In a class map they are classes."""
-        return any(
+        return bool(self.extras("true_labels")) or any(
             legend.table is not None
             or legend.crowd
             or any(key not in (own, None) for key, own in zip(legend.keys or (), ids, strict=False))
@@ -76,6 +80,29 @@ class Dataset:
 
     def has_extra(self, name: str) -> bool:
         return all(name in record.extras for record in self.records)
+
+    def extras(self, name: str) -> list[NDArray[Any]]:
+        """Of the records that have it."""
+        return [record.extras[name] for record in self.records if name in record.extras]
+
+    @cached_property
+    def why_no_map(self) -> str | None:
+        if not (has_only_boxes := self.extras("no_map")):
+            return None
+        if np.concatenate(has_only_boxes).any():
+            return "the run has boxes without masks"
+        return "the run was made for AP alone; score the masks again without `measures`"
+
+    @cached_property
+    def true_entries(self) -> Ints:
+        """Those that the truth holds, be it only in an object that the map does not show."""
+        labels: dict[Classes | None, set[int]] = {}
+        for record in self.records:
+            if "true_labels" in record.extras:
+                labels.setdefault(record.truth.table, set()).update(record.extras["true_labels"].tolist())
+        numbers = self.vocabulary.entry_numbers
+        entries = [numbers[table].get(key, IGNORED) for table, keys in labels.items() for key in keys]
+        return np.union1d(self.pairs.entry, np.array(entries, np.int64))
 
     def _read_binary_masks(self) -> None:
         """In masks of 0 and 255 under a table of two classes, 255 is the second class and not void."""
@@ -105,7 +132,7 @@ class Dataset:
         kept: list[Block] | None = []
         first = cells = 0
         for end, record in enumerate(self.records, 1):
-            cells += len(record.extras["pieces"]) if pieces else record.overlap.cell_count
+            cells += len(record.extras["pieces"]) if pieces and has_map(record) else record.overlap.cell_count
             if cells >= _BLOCK_CELLS or end == len(self):
                 block = self.block(first, end, pieces=pieces)
                 kept = [*kept, block] if kept is not None and len(kept) < _KEPT_BLOCKS else None
@@ -116,7 +143,7 @@ class Dataset:
 
     def block(self, first: int, end: int, *, pieces: bool = False) -> Block:
         records = self.records[first:end]
-        tables = [pieces_from_extras(record.extras) if pieces else record.overlap for record in records]
+        tables = [pieces_from_extras(r.extras) if pieces and has_map(r) else r.overlap for r in records]
         cells = joined_cells(tables)
         cell_image = np.repeat(np.arange(len(records)), [table.cell_count for table in tables])
         pixels = cells["pixels"].astype(np.float64)
@@ -147,7 +174,14 @@ class Dataset:
 
 def _keys_held(maps: Iterable[tuple[Legend, tuple[int, ...]]]) -> set[int]:
     keys = set(chain.from_iterable(legend.keys_of(ids) for legend, ids in maps if legend.table is None))
-    return {key for key in keys if key is not None}
+    return {key for key in keys if key is not None} - {UNCOVERED}
+
+
+def _without_map(record: Record) -> Record:
+    if not has_map(record):
+        return record
+    bare = without_map(record.truth.table, record.prediction.table, record.extras)
+    return bare._replace(origin=record.origin, stamp=record.stamp)
 
 
 def _binary_note(side: str, table: Classes, mark: int, key: int, argument: str) -> str:

@@ -15,6 +15,9 @@ from locsem.records._overlap import Extras, Overlap
 
 ImageId = str | int
 
+# Stands for a table's id where no mask lies. Which class that is depends on the table and the whole run.
+UNCOVERED = -(2**62)
+
 
 class Legend(NamedTuple):
     """What the ids of one map mean. `keys`, `confidence` and `weights` have an item for each id."""

@@ -15,6 +15,7 @@ from locsem._errors import InputError, printable
 from locsem._files import StrPath
 from locsem.lexicon import Classes, classes_from_json, classes_to_json
 from locsem.records._locations import with_paths, without_paths
+from locsem.records._objects import check_positions
 from locsem.records._origin import jobs_of
 from locsem.records._overlap import NARROW_CELL, WIDE_CELL, Overlap, pieces_to_extras
 from locsem.records._record import NO_EXTRAS, PLAIN, ImageId, Legend, Record, as_image_id, image_order
@@ -115,6 +116,8 @@ def _unpack(archive: Archive, folder: Path) -> tuple[Setup, dict[ImageId, Record
     columns = (content[name] for name in ("images", "truth", "prediction", "origin", "stamp"))
     records = {}
     for overlap, own, image_id, *legends, origin, stamp in zip(overlaps, extras, *columns, strict=True):
+        if own:
+            check_positions(own)
         truth, prediction = (_unpack_legend(legend, tables, array) for legend in legends)
         records[as_image_id(image_id)] = Record(
             overlap, truth, prediction, own or NO_EXTRAS, _item(origin, origins), stamp

@@ -25,7 +25,7 @@ from locsem.lexicon import (
     siblings,
 )
 from locsem.records._pixels import as_array
-from locsem.records._record import PLAIN, Legend
+from locsem.records._record import PLAIN, UNCOVERED, Legend
 
 
 class Segmentation:
@@ -98,9 +98,8 @@ def make_legend(
 def check_keys(keys: Sequence[int | None], table: Classes | None) -> None:
     if table is not None and table.known_ids.issuperset(keys):
         return
-    unknown = sorted(
-        {key for key in keys if key is not None} - (table.known_ids if table is not None else set())
-    )
+    held = {key for key in keys if key is not None} - {UNCOVERED}
+    unknown = sorted(held if table is None else held - table.known_ids)
     if not unknown:
         return
     if table is None:
@@ -108,7 +107,7 @@ def check_keys(keys: Sequence[int | None], table: Classes | None) -> None:
     fix = (
         "add it to the table, or ignore it" if len(unknown) == 1 else "add them to the table, or ignore them"
     )
-    if presets := fitting(siblings(table), {key for key in keys if key is not None}):
+    if presets := fitting(siblings(table), held):
         fix += f". If the map is numbered as {' or '.join(presets)}, give that preset as its table"
     elif len(table) > 2:
         lowest, highest = min(table.entries), max(table.entries)

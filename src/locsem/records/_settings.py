@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from locsem._arguments import check_choice, check_count, require
+from locsem._arguments import check_choice, check_count, check_number, require
 from locsem._errors import InputError
 from locsem.lexicon import Relations, as_items
 from locsem.records._arrays import Floats, same_array
@@ -31,6 +31,7 @@ CHOICES = {
     "weigh": ("images", "regions"),
     "combine": ("heaviest", "expected"),
     "miou_over": ("either", "truth"),
+    "crowds": ("crowds", "objects"),
 }
 
 Reference = str | int  # a class or a word, by name or by id
@@ -52,6 +53,19 @@ class Settings(NamedTuple):
     exclude: tuple[Reference, ...] = ()
     unseen: tuple[Reference, ...] = ()
     similarity: Floats | None = None
+    measures: tuple[str, ...] = ()  # none for all
+    iou_type: str | None = None
+    min_score: float = 0.5
+    crowds: str = "crowds"
+    max_detections: int | None = None
+    fixed_ap: bool = False
+
+    def wants(self, measure: str) -> bool:
+        return not self.measures or measure in self.measures
+
+    @property
+    def needs_map(self) -> bool:
+        return self.measures != ("ap",)
 
     def changed(self, options: Mapping[str, Any]) -> "Settings":
         return self._replace(**{name: _checked(name, value) for name, value in options.items()})
@@ -70,6 +84,7 @@ class Settings(NamedTuple):
             "class_map": [list(pair) for pair in self.class_map],
             "exclude": list(self.exclude),
             "unseen": list(self.unseen),
+            "measures": list(self.measures),
             "similarity": "path" if self.similarity is None else "given",
         }
 
@@ -82,8 +97,14 @@ def _checked(name: str, value: Any) -> Any:
     if name == "min_area":
         is_valid = isinstance(value, Real) and not isinstance(value, bool) and 0 <= float(value) <= 1
         return float(require(name, value, is_valid, "a share of the image from 0 to 1, such as 0.01"))
-    if name == "max_regions":
+    if name in ("max_regions", "max_detections"):
         return None if value is None else check_count(name, value)
+    if name == "min_score":
+        return check_number(name, value, -1e100)
+    if name == "iou_type":
+        return None if value is None else check_choice(name, value, ("segm", "bbox"))
+    if name == "measures":
+        return _measures(value)
     if name == "class_map":
         # `to_dict` writes pairs, since JSON has no numbers as keys.
         if isinstance(value, list) and all(isinstance(pair, list) and len(pair) == 2 for pair in value):
@@ -96,6 +117,13 @@ def _checked(name: str, value: Any) -> Any:
     if name == "similarity":
         return None if value is None or (isinstance(value, str) and value == "path") else _similarity(value)
     raise InputError(f"there is no option {name!r}; the options are {', '.join(Settings._fields)}")
+
+
+def _measures(value: Any) -> tuple[str, ...]:
+    items = list(as_items(value))
+    require("measures", value, all(isinstance(item, str) for item in items), "names, such as ap and miou")
+    names = {name.strip().lower().replace("-", "_") for item in items for name in item.split(",")} - {""}
+    return () if "all" in names else tuple(sorted(names))
 
 
 def _reference(value: Any) -> Reference:

@@ -5,8 +5,12 @@ from collections.abc import Callable, Mapping
 from itertools import chain
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from locsem._errors import InputError
 from locsem.lexicon import BUNDLED_VERSION, Classes, WordNet, load_wordnet, table_difference
+from locsem.records._instances import Instances
+from locsem.records._objects import Objects, has_map, matching_extras, truth_extras, without_map
 from locsem.records._overlap import Extras, Overlap, count_overlap, count_pieces, pieces_to_extras
 from locsem.records._pixels import Pixels, as_pixels, refuse_one_hot
 from locsem.records._record import NO_EXTRAS, PLAIN, ImageId, Legend, Record
@@ -24,6 +28,9 @@ class Extra(NamedTuple):
 
 
 EXTRAS = (Extra("regions", "components", "pieces", lambda *maps: pieces_to_extras(count_pieces(*maps))),)
+
+
+_OPTIONS_OF_MASKS = ("iou_type", "min_score", "crowds")
 
 
 class Setup(NamedTuple):
@@ -48,6 +55,8 @@ class Setup(NamedTuple):
 
     def lacking(self, record: Record) -> str | None:
         """An option whose extras the record was made without."""
+        if not has_map(record):
+            return None
         absent = (extra for extra in self.extras if extra.name not in record.extras)
         return next((f"`{extra.option}={extra.value!r}`".replace("'", '"') for extra in absent), None)
 
@@ -56,30 +65,78 @@ class Setup(NamedTuple):
     ) -> Record:
         """`counted` stands for two plain maps, which may then be None. It gives no extras."""
         try:
+            if isinstance(truth, Instances) or isinstance(prediction, Instances):
+                return self._record_of_objects(*self._objects(truth, prediction))
             overlap, extras = self._count(truth, prediction) if counted is None else (counted, NO_EXTRAS)
-            truth_legend = self._legend("the truth", truth, overlap.truth_ids, self.classes)
-            predicted_legend = self._legend(
-                "the prediction", prediction, overlap.predicted_ids, self.predicted_table
-            )
-            if truth_legend.table is not None:
-                _refuse_weights(truth_legend.table)
+            return self._record(truth, prediction, overlap, extras)
         except InputError as error:
             raise InputError(f"image {image_id!r}: {error}") from None
+
+    def maps(self, truth: Any, prediction: Any) -> tuple[Pixels, Pixels]:
+        """The ids that the overlap table counts. `Instances` are painted."""
+        truth, prediction = self._objects(truth, prediction)
+        return _pixels(truth, "the truth"), _pixels(prediction, "the prediction")
+
+    def _record(self, truth: Any, prediction: Any, overlap: Overlap, extras: Extras) -> Record:
+        truth_legend = self._legend("the truth", truth, overlap.truth_ids, self.classes)
+        predicted_legend = self._legend(
+            "the prediction", prediction, overlap.predicted_ids, self.predicted_table
+        )
+        if truth_legend.table is not None:
+            _refuse_weights(truth_legend.table)
         return Record(overlap, truth_legend, predicted_legend, extras)
 
+    def _objects(self, truth: Any, prediction: Any) -> list[Any]:
+        """Both sides, with any `Instances` made ready."""
+        sides = []
+        for side, given, table in (
+            ("truth", truth, self.classes),
+            ("prediction", prediction, self.predicted_table),
+        ):
+            try:
+                is_map = not isinstance(given, Instances)
+                sides.append(
+                    given
+                    if is_map
+                    else Objects(given, table, self.settings, self.wordnet, is_truth=not sides)
+                )
+            except InputError as error:
+                raise InputError(f"the {side} {error}") from None
+        for one, other, name in ((sides[1], sides[0], "the truth"), (sides[0], sides[1], "the prediction")):
+            if isinstance(one, Objects) and not len(one.labels):
+                one.fit_to(other.shape if isinstance(other, Objects) else _pixels(other, name).shape)
+        return sides
+
+    def _record_of_objects(self, truth: Any, found: Any) -> Record:
+        settings = self.settings
+        extras = dict(truth_extras(truth)) if isinstance(truth, Objects) else {}
+        are_objects = isinstance(truth, Objects) and isinstance(found, Objects)
+        if are_objects:
+            has_masks = truth.shape is not None and found.shape is not None
+            if has_masks:
+                _check_shapes(truth.shape, found.shape)
+            if settings.wants("ap"):
+                extras |= matching_extras(truth, found, settings.iou_type)
+            has_only_boxes = truth.has_only_boxes or found.has_only_boxes
+            if has_only_boxes or not settings.needs_map:
+                extras["no_map"] = np.array([has_only_boxes])
+            if not has_masks or not settings.needs_map:
+                return without_map(truth.table, found.table, extras)
+        if are_objects and not self.extras:
+            overlap = Overlap._make(truth.one_map.overlap(found.one_map))
+        else:
+            overlap, counted = self._count(truth, found)
+            extras |= counted
+        if isinstance(found, Objects):
+            extras["masks_kept"] = found.kept()
+        return self._record(truth, found, overlap, extras)
+
     def _count(self, truth: Any, prediction: Any) -> tuple[Overlap, Extras]:
-        truth_map = as_pixels(truth.ids if isinstance(truth, Segmentation) else truth, "the truth")
-        predicted_map = as_pixels(
-            prediction.ids if isinstance(prediction, Segmentation) else prediction, "the prediction"
-        )
+        truth_map, predicted_map = _pixels(truth, "the truth"), _pixels(prediction, "the prediction")
         if max(truth_map.ndim, predicted_map.ndim) > 2 and not self.settings.trust_ids:
             refuse_one_hot(truth_map, "the truth", len(self.classes or ()))
             refuse_one_hot(predicted_map, "the prediction", len(self.predicted_table or ()))
-        if truth_map.shape != predicted_map.shape:
-            raise InputError(
-                f"the truth has the shape {truth_map.shape} and the prediction {predicted_map.shape}; "
-                "give the prediction at the truth's size"
-            )
+        _check_shapes(truth_map.shape, predicted_map.shape)
         found = [extra.counted(truth_map, predicted_map).items() for extra in self.extras]
         return count_overlap(truth_map, predicted_map), dict(chain(*found)) or NO_EXTRAS
 
@@ -87,24 +144,47 @@ class Setup(NamedTuple):
         try:
             if isinstance(given, Segmentation):
                 return make_legend(given, ids, shared, self.wordnet)
+            if isinstance(given, Objects):
+                return given.legend(ids)
             check_keys(ids, shared)
         except InputError as error:
             raise InputError(f"{side} {error}") from None
         return PLAIN
 
-    def check(self, records: Mapping[ImageId, Record]) -> None:
-        """Whether records that were made under another setup can be scored under this one."""
-        for image_id, record in records.items():
+    def check_options(self, records: Mapping[ImageId, Record], made: Settings) -> None:
+        """Whether records that were made with other options can be scored with these."""
+        for name in _OPTIONS_OF_MASKS:
+            kept = getattr(made, name)
+            if getattr(self.settings, name) != kept and any(map(_has_objects, records.values())):
+                shown = "its default" if kept is None else kept
+                raise InputError(
+                    f"`{name}` needs the masks, and this run was made with {shown}; score them again"
+                )
+        for record in records.values() if self.extras else ():
             if option := self.lacking(record):
                 raise InputError(
                     f"{option} needs the pixels, and this run was made without it; score the maps again"
                 )
-            for side, legend, ids, shared in (
-                ("truth", record.truth, record.overlap.truth_ids, self.classes),
-                ("prediction", record.prediction, record.overlap.predicted_ids, self.predicted_table),
+
+    def check_tables(self, records: Mapping[ImageId, Record]) -> None:
+        """Whether records that were made under other tables can be scored under these."""
+        for image_id, record in records.items():
+            overlap = record.overlap
+            for side, legend, ids, labels, shared in (
+                ("truth", record.truth, overlap.truth_ids, "true_labels", self.classes),
+                (
+                    "prediction",
+                    record.prediction,
+                    overlap.predicted_ids,
+                    "found_labels",
+                    self.predicted_table,
+                ),
             ):
+                keys = legend.keys_of(ids)
+                if labels in record.extras:
+                    keys = [*keys, *record.extras[labels].tolist()]
                 try:
-                    check_keys(legend.keys_of(ids), shared if legend.table is None else legend.table)
+                    check_keys(keys, shared if legend.table is None else legend.table)
                 except InputError as error:
                     raise InputError(f"image {image_id!r}: the {side} {error}") from None
 
@@ -121,6 +201,28 @@ class Setup(NamedTuple):
             elif found := table_difference(mine, theirs):
                 return f"in their {name}, {found}"
         return self.settings.difference(other.settings)
+
+
+def _has_objects(record: Record) -> bool:
+    return "true_labels" in record.extras or "masks_kept" in record.extras
+
+
+def _pixels(given: Any, side: str) -> Pixels:
+    if not isinstance(given, Objects):
+        return as_pixels(given.ids if isinstance(given, Segmentation) else given, side)
+    if given.shape is None:
+        raise InputError(
+            f"{side} has no masks, and the other side is a map; give masks, or Instances on both sides"
+        )
+    return given.pixels()
+
+
+def _check_shapes(truth: tuple[int, ...], prediction: tuple[int, ...]) -> None:
+    if truth != prediction:
+        raise InputError(
+            f"the truth has the shape {truth} and the prediction {prediction}; "
+            "give the prediction at the truth's size"
+        )
 
 
 def make_setup(classes: Any, predicted_classes: Any, settings: Settings, wordnet: object = None) -> Setup:

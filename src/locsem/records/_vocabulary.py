@@ -1,10 +1,10 @@
 """Numbers every distinct truth entry and predicted word of a run. No option changes it."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable
 from typing import NamedTuple
 
-from locsem.lexicon import Classes, Entry, Kind, Label, meaningful, parse_label, spelling_of
-from locsem.records._record import Record
+from locsem.lexicon import Classes, Entry, Kind, Label, make_entry, meaningful, parse_label, spelling_of
+from locsem.records._record import UNCOVERED, Legend, Record
 from locsem.records._setup import Setup
 
 # The first truth entry stands for ignored pixels, and the first word for abstentions.
@@ -42,10 +42,14 @@ class WordWeights(NamedTuple):
         return self.words[self.shares.index(max(self.shares))]
 
 
+def _has_uncovered(legend: Legend) -> bool:
+    return legend.keys is not None and legend.keys[0] == UNCOVERED
+
+
 class Vocabulary:
     """Each mapping from tables has None for the data set's table, and leaves out ignored ids."""
 
-    def __init__(self, setup: Setup, records: Iterable[Record]) -> None:
+    def __init__(self, setup: Setup, records: Collection[Record]) -> None:
         self.wordnet = setup.wordnet
         self.entries = [TruthEntry("ignored", None, None, (), (), (), None)]
         self.words = [Word("abstained", _NOTHING)]
@@ -65,6 +69,13 @@ class Vocabulary:
                 self.has_one_table = False
             if record.prediction.table not in self.word_weights:
                 self.add_predicted(record.prediction.table)
+        # An image without objects needs no table.
+        self.entry_numbers.setdefault(None, {})
+        self.added_background: int | None = None  # the entry, if the tables have none
+        if any(_has_uncovered(record.truth) for record in records):
+            self.add_background()
+        elif any(_has_uncovered(record.prediction) for record in records):
+            self._read_uncovered()
         self.named: dict[str, list[int]] = {}
         for number, entry in enumerate(self.entries):
             if entry.name:
@@ -99,6 +110,33 @@ class Vocabulary:
         if key in (weighted := self.word_weights[None]):
             weighted[alias] = weighted[key]
             self.word_numbers[None][alias] = weighted[key].heaviest
+
+    def add_background(self) -> None:
+        """For what no true mask covers."""
+        if self._background() is None:
+            taken = self._setup.classes.entries if self._setup.classes is not None else {}
+            key = min(*taken, 0) - 1 if 0 in taken else 0
+            self.added_background = self._new_entry(
+                make_entry("background", "background", self.wordnet), key, None
+            )
+        self._read_uncovered()
+
+    def _background(self) -> int | None:
+        found = [number for number, entry in enumerate(self.entries) if number and not entry.concepts]
+        return min(
+            found, key=lambda number: self.entries[number].name not in (None, "background"), default=None
+        )
+
+    def _read_uncovered(self) -> None:
+        """Where the truth has no background, what no predicted mask covers is an abstention."""
+        if (number := self._background()) is None:
+            return
+        for numbers in self.entry_numbers.values():
+            numbers[UNCOVERED] = number
+        entry = self.entries[number]
+        word = self._word_number(Word(entry.title, entry.labels[0], entry.name, number))
+        for slot, weighted in self.word_weights.items():
+            weighted[UNCOVERED], self.word_numbers[slot][UNCOVERED] = WordWeights((word,), (1.0,)), word
 
     def _add_truth(self, slot: Classes | None, table: Classes) -> None:
         numbers = self.entry_numbers[slot] = {}

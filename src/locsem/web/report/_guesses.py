@@ -88,7 +88,7 @@ class _Fixes:
 
     def of_class_map(self) -> Iterator[dict[str, Any]]:
         """Of the words that were used, those that mIoU and PQ take for an ancestor's class or for none."""
-        if self._result.miou.reason:
+        if self._result.miou.reason and self._result.ap.reason:
             return
         classes = self._classes
         for title, numbers in self._numbers.items():

@@ -28,7 +28,7 @@ def image_rows(results: Sequence[Result]) -> dict[str, Any]:
 
 
 def _column(result: Result, name: str) -> Floats:
-    return np.array([row[name] for row in result.per_image.values()])
+    return np.array([row.get(name, np.nan) for row in result.per_image.values()])
 
 
 def gallery(results: Sequence[Result], finders: Sequence[MapFinder], *, is_pair: bool) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from locsem._errors import InputError, some
 from locsem.analysis import Result
-from locsem.jobs import Plan, Worker, ids_of, pair_up, reopen
+from locsem.jobs import Plan, Worker, pair_up, reopen
 from locsem.records import count_overlap
 from locsem.web._pairing import as_found
 
@@ -37,7 +37,7 @@ class MapFinder:
             if image_id not in plan.image_ids:
                 raise InputError(f"the truth map is no longer in {plan.truth.reading.path}")
             pair = plan.pair(image_id)
-            truth, prediction = map(ids_of, Worker(plan).read(pair))
+            truth, prediction = self.dataset.setup.maps(*Worker(plan).read(pair))
             if pair.prediction is None and plan.predictions:
                 fault = f"the predicted map is no longer in {plan.predictions.reading.path}"
         overlap = self.dataset.records[position].overlap

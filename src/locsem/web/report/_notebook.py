@@ -20,7 +20,7 @@ _LINE = "margin:6px 0 0"
 def notebook_card(result: Result) -> str:
     """It takes its text colour from the notebook, and so suits any theme."""
     images = f"{result.images:,} image{'s' * (result.images != 1)}"
-    shares = [(verdict, share) for verdict in VERDICTS if (share := result.verdicts[verdict.name])]
+    shares = [(verdict, share) for verdict in VERDICTS if (share := result.verdicts[verdict.name]) > 0]
     bar = "".join(
         f'<span title="{verdict.name}" style="flex:{share:.5f};background:{verdict.colour}"></span>'
         for verdict, share in shares

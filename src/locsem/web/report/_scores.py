@@ -23,6 +23,8 @@ def cards(results: Sequence[Result]) -> list[dict[str, Any]]:
         for measure in results[0].measures.values()
         if all(result.measures[measure.name].applies for result in results)
     ]
+    if any(result.dataset.why_no_map for result in results):
+        return found
     meaning = "The share of labelled pixels that got an answer."
     return [*found, {"key": "coverage", "title": "Coverage", "meaning": meaning, "columns": {}}]
 

@@ -19,6 +19,7 @@ from locsem.web.report._images import gallery, image_rows
 from locsem.web.report._maps import MapFinder, Redraw
 from locsem.web.report._page import is_report, render
 from locsem.web.report._paths import image_folder, without_folders
+from locsem.web.report._precision import precision_rows
 from locsem.web.report._scores import cards, method, scores
 from locsem.web.report._tree import truth_tree
 from locsem.web.report._verdicts import VERDICTS
@@ -164,6 +165,8 @@ class Report:
                 }
                 for name, result, intervals, _ in systems
             ],
+            "hasMaps": not any(result.dataset.why_no_map for result in results),
+            "precision": precision_rows(results),
             "classes": class_rows(results),
             "tree": truth_tree(results),
             "images": image_rows(results),

@@ -7,11 +7,14 @@ import { leader, methods, methodsLead, picker } from "./experiment.js";
 import { guesses } from "./guesses.js";
 import { images } from "./images.js";
 import { patterns } from "./marks.js";
+import { precision } from "./precision.js";
 import { scores, verdicts } from "./scores.js";
 import { tree } from "./tree.js";
 
+const WITHOUT_MAPS = ["Scores", "Guesses", "Options"];
 const SECTIONS = [
   ["Scores", "", "", scores],
+  ["Precision", "Precision and recall", "AP is the area under a curve. Click a class to see its own.", precision],
   ["Verdicts", "Where the pixels went", "Each labelled pixel of the truth, by how the predicted word relates to it in WordNet.", verdicts],
   ["Classes", "Classes", "Each class of the truth, and the words that its pixels got. Click a heading to sort.", classes],
   ["Tree", "Credit by branch of WordNet", "A branch's weight is the most that it can add to the frequency score, and its credit is the share of that earned.", tree],
@@ -19,7 +22,7 @@ const SECTIONS = [
   ["Guesses", "Guesses about labels", "A wrong guess here makes the scores wrong. Check those with the most pixels first.", guesses],
   ["Images", "Best and worst images", "Ranked by frequency. Point at a picture to name the region there.", images],
   ["Options", "How this was scored", "", method],
-];
+].filter(([name]) => (name === "Precision" ? content.precision : content.hasMaps || WITHOUT_MAPS.includes(name)));
 
 function method() {
   const { settings, versions, draws, seed, leftOut } = content.method;
@@ -84,7 +87,7 @@ function markSection() {
   bar.scrollLeft += (inner.left + inner.right - outer.left - outer.right) / 2;
 }
 
-const inTruth = content.classes.filter(({ share }) => share).length;
+const inTruth = (content.precision?.classes ?? content.classes.filter(({ share }) => share)).length;
 document.body.append(patterns());
 const names = [...(content.experiment ? ["Methods"] : []), ...SECTIONS.map(([name]) => name)];
 byId("sections").append(...names.map((name) => element("a", { href: `#${name.toLowerCase()}` }, name)));
