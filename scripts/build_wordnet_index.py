@@ -4,11 +4,13 @@ from pathlib import Path
 
 import numpy as np
 
-from locsem.lexicon._nltk_index import build_index, nltk_reader
+from locsem.lexicon._nltk_index import build_index, build_usage, nltk_reader
 
 FOLDER = Path(__file__).parent.parent / "src" / "locsem" / "lexicon" / "wordnet"
 
 if __name__ == "__main__":
-    index, details = build_index(nltk_reader("3.0"))
+    reader = nltk_reader("3.0")
+    index, details = build_index(reader)
+    np.savez_compressed(FOLDER / "usage.npz", **build_usage(reader))
     np.savez_compressed(FOLDER / "nouns.npz", **index)
     np.savez_compressed(FOLDER / "glosses.npz", **details)

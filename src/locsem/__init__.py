@@ -4,7 +4,7 @@ from locsem._errors import InputError
 from locsem._version import __version__
 from locsem.analysis import Result
 from locsem.evaluator import Evaluator, compare
-from locsem.lexicon import Classes
+from locsem.lexicon import Classes, Resolution, resolve
 from locsem.records import PAPER, Instances, Segmentation
 
 __all__ = [
@@ -13,8 +13,10 @@ __all__ = [
     "Evaluator",
     "InputError",
     "Instances",
+    "Resolution",
     "Result",
     "Segmentation",
     "__version__",
     "compare",
+    "resolve",
 ]

@@ -10,7 +10,8 @@ def senses(cli, *words):
 
 
 def test_shows_each_sense_with_its_gloss_and_ancestors(cli):
-    lines = cli("lookup", "tiger").stdout.splitlines()
+    reading, *lines = cli("lookup", "tiger").stdout.splitlines()
+    assert reading == 'read as "tiger" (as written): tiger.n.02 (preset sense)'
     assert len(lines) == 6
     assert lines[3].split() == ["tiger", "(2)", "tiger.n.02", "n02129604"]
     assert lines[4].startswith("    tiger, Panthera tigris: large feline")
@@ -41,7 +42,7 @@ def test_a_base_forms_senses_follow_the_words_own(cli):
 @pytest.mark.parametrize(
     ("word", "message"),
     [
-        ("liver lesion", "no noun 'liver lesion'; try a synonym"),
+        ("a blue motercycle", "no noun 'a blue motercycle'; try a synonym"),
         ("tiger (3)", "2 noun senses"),
         (" ", "empty"),
     ],

@@ -22,11 +22,12 @@ from locsem.lexicon._entries import (
     label_text,
     make_entry,
 )
-from locsem.lexicon._labels import Kind, Label, meaningful, parse_label, spelling_of
-from locsem.lexicon._lookup import Sense, lookup
+from locsem.lexicon._labels import Kind, Label, meaningful, parse_label, spelling_of, word_label
+from locsem.lexicon._lookup import Sense, lookup, senses_of
 from locsem.lexicon._meanings import meanings, with_senses_filled
 from locsem.lexicon._preset_senses import as_benchmark, with_known_senses, with_senses_of
 from locsem.lexicon._presets import PRESETS, Preset, find_preset
 from locsem.lexicon._recogniser import name_forms, recognise
+from locsem.lexicon._reading import Reading, Resolution, read_label, read_labels, resolve
 from locsem.lexicon._siblings import fitting, siblings
 from locsem.lexicon._wordnet import BUNDLED_VERSION, Ragged, Relations, WordNet, load_wordnet

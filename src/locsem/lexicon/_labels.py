@@ -47,8 +47,7 @@ def spelling_of(text: str) -> str:
     return ",".join(part.strip("_") for part in "_".join(words).split(","))
 
 
-@lru_cache(maxsize=1 << 17)
-def parse_label(text: str, wordnet: WordNet) -> Label:
+def checked_spelling(text: str) -> str:
     if len(text) > MAX_LABEL_LENGTH:
         raise InputError(
             f"the label {text[:30]!r}... has {len(text)} characters; the limit is {MAX_LABEL_LENGTH}"
@@ -56,6 +55,13 @@ def parse_label(text: str, wordnet: WordNet) -> Label:
     spelling = spelling_of(text)
     if not spelling:
         raise InputError('a label is empty; write a word, or "unknown" for none')
+    return spelling
+
+
+@lru_cache(maxsize=1 << 17)
+def parse_label(text: str, wordnet: WordNet) -> Label:
+    """The literal reading."""
+    spelling = checked_spelling(text)
     if spelling == "background":
         return Label(Kind.BACKGROUND, spelling, spelling)
     if spelling in _DROPPED or spelling == "?":
@@ -83,15 +89,21 @@ def meaningful(labels: Sequence[Label]) -> list[int]:
     return [i for i in kept if not is_part(labels[i])]
 
 
-def _single(spelling: str, wordnet: WordNet) -> Label:
+@lru_cache(maxsize=1 << 16)
+def word_label(spelling: str, wordnet: WordNet) -> Label:
+    """A spelling's senses as a word, whatever else it might be read as."""
     senses = wordnet.senses(spelling)
-    if not senses and (label := _with_sense(spelling, wordnet)):
-        return label
     of_bases = dict.fromkeys(sense for form in wordnet.base_forms(spelling) for sense in wordnet.senses(form))
     base_senses = tuple(sense for sense in of_bases if sense not in senses)
     return Label(
         Kind.WORD if senses or base_senses else Kind.OUTSIDE, spelling, spelling, senses, base_senses
     )
+
+
+def _single(spelling: str, wordnet: WordNet) -> Label:
+    if not wordnet.senses(spelling) and (label := _with_sense(spelling, wordnet)):
+        return label
+    return word_label(spelling, wordnet)
 
 
 def _with_sense(spelling: str, wordnet: WordNet) -> Label | None:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from locsem.lexicon._labels import Kind, parse_label
+from locsem.lexicon._labels import Kind, Label, parse_label
 from locsem.lexicon._wordnet import WordNet
 
 
@@ -16,8 +16,11 @@ class Sense(NamedTuple):
 
 
 def lookup(text: str, wordnet: WordNet) -> list[Sense]:
-    """Every concept that a label may mean, in WordNet's order."""
-    label = parse_label(text, wordnet)
+    """Every concept that a label may mean when read literally, in WordNet's order."""
+    return senses_of(parse_label(text, wordnet), wordnet)
+
+
+def senses_of(label: Label, wordnet: WordNet) -> list[Sense]:
     reserved = label.kind in (Kind.BACKGROUND, Kind.DROPPED)
     concepts = wordnet.senses(label.word) if reserved else label.candidates
     return [_describe(concept, label.word, wordnet) for concept in concepts]

@@ -1,5 +1,6 @@
 """Turns one of NLTK's WordNet readers into the arrays of a noun index."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -63,6 +64,40 @@ def build_index(reader: Any) -> tuple[Arrays, Arrays]:
         "sense_keys": _text(" ".join(lemma.key() for lemma in synset.lemmas()) for synset in synsets),
     }
     return index, details
+
+
+def build_usage(reader: Any) -> Arrays:
+    """The arrays that only the natural reading needs. Those of senses run parallel to the index's."""
+    synsets = {synset.offset(): synset for synset in reader.all_synsets("n")}
+    counts = _tag_counts(reader)
+    files = sorted({synset.lexname() for synset in synsets.values()})
+    senses = []
+    for word in sorted(reader.all_lemma_names("n")):
+        for offset in reader._lemma_pos_offset_map[word]["n"]:
+            lemmas = synsets[offset].lemmas()
+            own = [lemma for lemma in lemmas if lemma.name().lower() == word]
+            count = max(counts.get(lemma.key(), 0) for lemma in own)
+            senses.append((count, own[0] is lemmas[0], all(lemma.name() != word for lemma in own)))
+    tag_counts, first_lemma, capitalised = zip(*senses, strict=True)
+    usage: Arrays = {
+        "file_names": _text(name.removeprefix("noun.") for name in files),
+        "files": np.array([files.index(synsets[offset].lexname()) for offset in sorted(synsets)], np.uint8),
+        "tag_counts": np.array(tag_counts, np.uint16),
+        "first_lemma": np.array(first_lemma),
+        "capitalised": np.array(capitalised),
+    }
+    totals: Counter[tuple[str, str]] = Counter()
+    for key, count in counts.items():
+        word, _, place = key.partition("%")
+        totals[word, "nvara"[int(place[0]) - 1]] += count  # 5 is an adjective's satellite
+    for name, part in ("verb", "v"), ("adjective", "a"), ("adverb", "r"):
+        words = sorted(word for word in reader.all_lemma_names(part) if word.isalpha())
+        usage[f"{name}_words"] = _text(words)
+        usage[f"{name}_counts"] = np.array([totals[word, part] for word in words], np.uint16)
+        usage[f"{name}_exceptions"] = _text(
+            f"{form} {bases[0]}" for form, bases in reader._exception_map[part].items()
+        )
+    return usage
 
 
 def _tag_counts(reader: Any) -> dict[str, int]:

@@ -51,11 +51,34 @@ class Ragged(NamedTuple):
         return np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
 
 
+class Use(NamedTuple):
+    """How a word is used for one of its concepts."""
+
+    concept: int
+    tag_count: int  # in WordNet's tagged texts
+    first_lemma: bool
+    capitalised: bool
+
+
+class WordClass(NamedTuple):
+    """The single words of one part of speech."""
+
+    tag_counts: dict[str, int]
+    exceptions: dict[str, str]  # an irregular form's base
+
+
 class WordNet:
     """A concept is a noun synset's rank by offset. Words are in lower case, with underscores."""
 
-    def __init__(self, version: str, index: _Arrays, load_details: Callable[[], _Arrays]) -> None:
+    def __init__(
+        self,
+        version: str,
+        index: _Arrays,
+        load_details: Callable[[], _Arrays],
+        load_usage: Callable[[], _Arrays],
+    ) -> None:
         self.version = version
+        self._load_usage = load_usage
         self._load_details = load_details
         self._offsets = index["offsets"]
         self._head_words = index["head_words"]
@@ -82,15 +105,35 @@ class WordNet:
         return self._words[bisect_left(self._words, start) : bisect_left(self._words, start + "\x7f")]
 
     def base_forms(self, word: str) -> list[str]:
-        forms = self._exceptions.get(word) or [
-            word.removesuffix(ending) + base for ending, base in _PLURAL_ENDINGS if word.endswith(ending)
-        ]
+        forms = self._exceptions.get(word) or regular_singulars(word)
         return [form for form in dict.fromkeys(forms) if form != word and self._word_number(form) is not None]
 
     def first_sense_is_tagged(self, word: str) -> bool:
         """Whether sense 1 was ever seen in WordNet's tagged texts; if not, its rank means nothing."""
         number = self._word_number(word)
         return number is not None and bool(self._tagged[number])
+
+    def uses(self, word: str) -> list[Use]:
+        """One for each of `senses(word)`."""
+        number = self._word_number(word)
+        if number is None:
+            return []
+        span = slice(*self._senses.starts[number : number + 2])
+        columns = (self._usage[name][span].tolist() for name in ("tag_counts", "first_lemma", "capitalised"))
+        return list(map(Use, self._senses.row(number), *columns))
+
+    def category(self, concept: int) -> str:
+        """The concept's lexicographer file, such as "artifact" or "animal"."""
+        return self._file_names[int(self._usage["files"][concept])]
+
+    def word_class(self, name: Literal["verb", "adjective", "adverb"]) -> WordClass:
+        words, counts = _lines(self._usage[f"{name}_words"]), self._usage[f"{name}_counts"].tolist()
+        exceptions = dict(map(str.split, _lines(self._usage[f"{name}_exceptions"])))
+        return WordClass(dict(zip(words, counts, strict=True)), exceptions)
+
+    def noun_spellings(self) -> list[str]:
+        """Every noun and irregular plural."""
+        return [*self._words, *self._exceptions]
 
     def at_offset(self, offset: int) -> int | None:
         concept = int(np.searchsorted(self._offsets, np.int32(offset)))
@@ -117,6 +160,9 @@ class WordNet:
     def parents(self, concept: int) -> tuple[int, ...]:
         """Over is-a and instance-of."""
         return self._parents.row(concept) if concept < len(self) else ()
+
+    def child_count(self, concept: int) -> int:
+        return int(self._child_counts[concept])
 
     def wholes(self, concept: int) -> tuple[int, ...]:
         """Over part-of and member-of."""
@@ -147,8 +193,25 @@ class WordNet:
         return number if number < len(self._words) and self._words[number] == word else None
 
     @cached_property
+    def _child_counts(self) -> NDArray[np.int64]:
+        return np.bincount(self._parents.values, minlength=len(self))
+
+    @cached_property
+    def _usage(self) -> _Arrays:
+        return self._load_usage()
+
+    @cached_property
+    def _file_names(self) -> list[str]:
+        return _lines(self._usage["file_names"])
+
+    @cached_property
     def _details(self) -> dict[str, list[str]]:
         return {name: _lines(text) for name, text in self._load_details().items()}
+
+
+def regular_singulars(word: str) -> list[str]:
+    """What morphy's rules make of a word, be they nouns or not."""
+    return [word.removesuffix(ending) + base for ending, base in _PLURAL_ENDINGS if word.endswith(ending)]
 
 
 def _lines(text: NDArray[np.uint8]) -> list[str]:
@@ -173,11 +236,19 @@ def load_wordnet(source: object = BUNDLED_VERSION) -> WordNet:
     if version in _loaded:
         return _loaded[version]
     if version == BUNDLED_VERSION:
-        return _loaded.setdefault(version, WordNet(version, _read("nouns.npz"), lambda: _read("glosses.npz")))
-    from locsem.lexicon._nltk_index import build_index, nltk_reader
+        bundled = WordNet(
+            version, _read("nouns.npz"), lambda: _read("glosses.npz"), lambda: _read("usage.npz")
+        )
+        return _loaded.setdefault(version, bundled)
+    from locsem.lexicon._nltk_index import build_index, build_usage, nltk_reader
+
+    def load_usage() -> _Arrays:
+        with _nltk_lock:
+            return build_usage(reader)
 
     with _nltk_lock:
         if version not in _loaded:
-            index, details = build_index(nltk_reader(version) if reader is None else reader)
-            _loaded[version] = WordNet(version, index, lambda: details)
+            reader = nltk_reader(version) if reader is None else reader
+            index, details = build_index(reader)
+            _loaded[version] = WordNet(version, index, lambda: details, load_usage)
     return _loaded[version]
