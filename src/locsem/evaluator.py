@@ -11,6 +11,7 @@ from locsem._errors import InputError
 from locsem._files import StrPath, check_path
 from locsem._threads import map_in_threads, thread_count
 from locsem.analysis import BootstrapOptions, Comparison, Result
+from locsem.formats.links import with_links_read
 from locsem.lexicon import Classes, as_items, check_ordered
 from locsem.measures import check_early, label_guesses, refuse
 from locsem.records import (
@@ -70,7 +71,9 @@ class Evaluator:
     def __init__(
         self, classes: Any = None, predicted_classes: Any = None, *, wordnet: object = None, **options: Any
     ) -> None:
-        self._start(make_setup(classes, predicted_classes, Settings().changed(options), wordnet))
+        self._start(
+            make_setup(classes, predicted_classes, Settings().changed(with_links_read(options)), wordnet)
+        )
         check_early(self.setup)
 
     def _start(self, setup: Setup) -> None:
@@ -78,6 +81,13 @@ class Evaluator:
         self._records: dict[ImageId, Record] = {}
         self._tables: dict[Classes, Classes] = {}
         self._origins: set[str | None] = set()
+        self._ask_aliases([setup.classes, setup.predicted_classes])
+
+    def _ask_aliases(self, tables: Iterable[Classes | None]) -> None:
+        if aliases := self.setup.settings.aliases:
+            for table in tables:
+                if table is not None and table not in self._tables:
+                    aliases.ask(table.entries.values(), table.wordnet)
 
     @classmethod
     def from_records(cls, setup: Setup, records: Mapping[ImageId, Record]) -> Self:
@@ -153,13 +163,15 @@ class Evaluator:
                 )
             if difference := other_system(self._origins, other._origins):
                 raise InputError(f"cannot merge shards of two systems: {difference}")
+            if ours.settings.aliases and theirs.settings.aliases:
+                ours.settings.aliases.adopt(theirs.settings.aliases)
             self.store(other.records().items())
             self.setup = ours
 
     def result(self, **options: Any) -> Result:
         """Return the `Result` of the images so far. `options` replace the evaluator's own, for it alone."""
         setup, records = (
-            self.setup._replace(settings=self.setup.settings.changed(options)),
+            self.setup._replace(settings=self.setup.settings.changed(with_links_read(options))),
             self.records(),
         )
         setup.check_options(records, self.setup.settings)
@@ -191,7 +203,7 @@ class Evaluator:
         setup = make_setup(
             saved.classes if classes is None else classes,
             saved.predicted_classes if predicted_classes is None else predicted_classes,
-            saved.settings.changed(options),
+            saved.settings.changed(with_links_read(options)),
             saved.wordnet,
         )
         try:
@@ -222,6 +234,9 @@ class Evaluator:
             return self._records.copy()
 
     def store(self, images: Iterable[tuple[ImageId, Record]]) -> None:
+        if self.setup.settings.aliases:
+            images = list(images)
+            self._ask_aliases({side.table: None for _, one in images for side in (one.truth, one.prediction)})
         with _lock:
             new: dict[ImageId, Record] = {}
             for image_id, record in images:

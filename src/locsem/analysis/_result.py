@@ -20,20 +20,19 @@ from locsem.measures import (
     Matrix,
     Row,
     Subset,
+    all_guesses,
     by_concept,
     by_word,
     check_against_tables,
     check_numbering,
     check_objects,
     curve,
-    label_guesses,
     object_notes,
     object_warnings,
     region_matrix,
     rows_of,
     score_subset,
     verdict_shares,
-    word_guesses,
     word_matrix,
 )
 from locsem.records import IGNORED, Dataset, ImageId, as_image_id, missing_images, skipped_images
@@ -154,10 +153,8 @@ class Result:
 
     @cached_property
     def guesses(self) -> list[Guess]:
-        """Every assumed sense, label outside WordNet, and word that can earn nothing."""
-        of_words = () if self.dataset.why_no_map else word_guesses(self.evaluation.weighting)
-        found = [*label_guesses(self.dataset.vocabulary), *of_words]
-        return list(dict.fromkeys(found))
+        """Every phrase read, sense assumed, label outside WordNet, and word that can earn nothing."""
+        return all_guesses(self.evaluation.weighting)
 
     @property
     def settings(self) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 import click
 
 from locsem._errors import InputError
+from locsem.formats.links import with_links_read
 from locsem.formats.maps import MAX_PIXELS
 from locsem.records import CHOICES, PAPER, Settings
 
@@ -91,10 +92,15 @@ option_flags = together(
     click.option("--max-regions", metavar="N", type=int, help="Only the N largest predicted regions speak."),
     _choice("abstain", "What an abstention costs."),
     _choice("specific", "What a word earns on a truth label above it, as woman on person."),
+    _choice("reading", "Whether phrases are read by their head, and words by their likeliest sense."),
+    click.option("--taxonomy", metavar="FILE", help="Is-a links of your own, in rows of child,parent."),
+    click.option("--aliases", metavar="FILE", help="Texts to read as other labels, in rows of text,label."),
     _choice("weigh", "What counts alike."),
     _choice("combine", "How weights over words are scored."),
     click.option(
-        "--strict/--no-strict", default=None, help="Refuse assumed senses and labels outside WordNet."
+        "--strict/--no-strict",
+        default=None,
+        help="Refuse assumed senses, phrases and labels outside WordNet.",
     ),
     click.option(
         "--trust-ids/--no-trust-ids", default=None, help="Score maps that seem to follow another numbering."
@@ -107,6 +113,12 @@ option_flags = together(
         "--exclude", metavar="CLASS,...", multiple=True, help="Leave these out of every mean over classes."
     ),
     click.option("--unseen", metavar="CLASS,...", multiple=True, help="The unseen classes, by name or id."),
+    click.option(
+        "--groups",
+        metavar="CONCEPT,...",
+        multiple=True,
+        help="Also take mIoU over these, as in animal,vehicle.",
+    ),
     click.option("--similarity", metavar="FILE", help="Your own matrix for Open mIoU: text, .npy or .mat."),
     click.option(
         "--measures", metavar="NAME,...", multiple=True, help="Only these, as in ap,miou.  [default: all]"
@@ -143,7 +155,7 @@ def take_options(flags: dict[str, Any]) -> dict[str, Any]:
         from locsem.formats.maps import read_similarity
 
         given["similarity"] = read_similarity(given["similarity"])
-    return (dict(PAPER) if flags.pop("paper") else {}) | given
+    return (dict(PAPER) if flags.pop("paper") else {}) | with_links_read(given)
 
 
 def _class_map(items: tuple[str, ...]) -> dict[str, str | None]:

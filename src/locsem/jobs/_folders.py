@@ -12,6 +12,7 @@ from locsem._errors import InputError
 from locsem._files import StrPath, check_path
 from locsem._threads import map_in_threads, thread_count
 from locsem.evaluator import Evaluator
+from locsem.formats.links import with_links_read
 from locsem.jobs._checkpoints import Checkpoints
 from locsem.jobs._cluster import map_on_cluster
 from locsem.jobs._files import Files, check_flag, make_plan
@@ -85,7 +86,7 @@ def score_folders(
     if running.scheduler is not None:
         # Workers have working folders of their own.
         truth, predictions = os.path.abspath(truth), os.path.abspath(predictions)
-    plan = make_plan(truth, predictions, files, Settings().changed(options))
+    plan = make_plan(truth, predictions, files, Settings().changed(with_links_read(options)))
     for note in plan.notes:
         logging.getLogger("locsem").warning("%s", note)
     return run_plan(plan, running)

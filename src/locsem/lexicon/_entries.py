@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from locsem._errors import InputError, some
-from locsem.lexicon._labels import parse_label, spelling_of
+from locsem.lexicon._labels import check_label, spelling_of
 from locsem.lexicon._wordnet import WordNet
 
 
@@ -95,7 +95,7 @@ def make_entry(value: Any, name: str | None, wordnet: WordNet) -> Entry:
         items = as_items(value) if isinstance(value, list | tuple | np.ndarray) else [value]
         labels = tuple(part.strip() for item in items for part in label_text(item, wordnet).split("|"))
     for label in labels:
-        parse_label(label, wordnet)
+        check_label(label, wordnet)
     if name is not None and not isinstance(name, str):
         raise InputError(f"the name {name!r} is not text")
     return Entry(labels, weights, (name or "").strip() or None)

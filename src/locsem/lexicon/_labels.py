@@ -14,6 +14,7 @@ from locsem.lexicon._wordnet import WordNet
 MAX_LABEL_LENGTH = 2000
 
 _DROPPED = frozenset({"unknown", "void", "unlabeled", "unlabelled", "ignore"})
+_DIGIT = re.compile("[0-9]")
 _OFFSET = re.compile(r"n([0-9]{8})")
 _SENSE_KEY = re.compile(r"[^%]+%1:[0-9]+:[0-9]+::")
 _NUMBERED = re.compile(r"(.+?)(?:\.n\.([0-9]+)|_?\(_?([0-9]+)_?\)|_([0-9]+))")
@@ -58,18 +59,30 @@ def checked_spelling(text: str) -> str:
     return spelling
 
 
+def check_label(text: str, wordnet: WordNet) -> None:
+    """Refuses what no reading can take. Only a text with a digit can state a sense."""
+    if _DIGIT.search(text) or len(text) > MAX_LABEL_LENGTH or not text[:1].isalnum():
+        parse_label(text, wordnet)
+
+
+def check_literal(text: str, wordnet: WordNet) -> None:
+    """Read literally, `tiger_9` is a sense that does not exist."""
+    if _DIGIT.search(text):
+        parse_label(text, wordnet, numbered_names=False)
+
+
 @lru_cache(maxsize=1 << 17)
-def parse_label(text: str, wordnet: WordNet) -> Label:
-    """The literal reading."""
+def parse_label(text: str, wordnet: WordNet, numbered_names: bool = True) -> Label:
+    """The literal reading, except that `Segment_3`, for which WordNet has no sense, is outside it."""
     spelling = checked_spelling(text)
     if spelling == "background":
         return Label(Kind.BACKGROUND, spelling, spelling)
     if spelling in _DROPPED or spelling == "?":
         return Label(Kind.DROPPED, spelling, spelling)
     try:
-        label = _single(spelling, wordnet)
+        label = _single(spelling, wordnet, numbered_names)
         if label.kind is Kind.OUTSIDE and "," in spelling:
-            return _comma_list(spelling, wordnet) or label
+            return _comma_list(spelling, wordnet, numbered_names) or label
     except InputError as error:
         raise InputError(f"the sense {text!r} does not exist in WordNet {wordnet.version}: {error}") from None
     return label
@@ -100,13 +113,13 @@ def word_label(spelling: str, wordnet: WordNet) -> Label:
     )
 
 
-def _single(spelling: str, wordnet: WordNet) -> Label:
-    if not wordnet.senses(spelling) and (label := _with_sense(spelling, wordnet)):
+def _single(spelling: str, wordnet: WordNet, numbered_names: bool) -> Label:
+    if not wordnet.senses(spelling) and (label := _with_sense(spelling, wordnet, numbered_names)):
         return label
     return word_label(spelling, wordnet)
 
 
-def _with_sense(spelling: str, wordnet: WordNet) -> Label | None:
+def _with_sense(spelling: str, wordnet: WordNet, numbered_names: bool) -> Label | None:
     if "," in spelling:
         return None
     if match := _OFFSET.fullmatch(spelling):
@@ -118,6 +131,8 @@ def _with_sense(spelling: str, wordnet: WordNet) -> Label | None:
     elif (match := _NUMBERED.fullmatch(spelling)) and (senses := wordnet.senses(match[1])):
         word, number = match[1], int(match[2] or match[3] or match[4])
         concept = senses[number - 1] if 1 <= number <= len(senses) else None
+        if concept is None and match[4] and numbered_names:
+            return None
         count = "1 noun sense" if len(senses) == 1 else f"{len(senses)} noun senses"
         problem = f"{word!r} has {count}; pick one with `locsem lookup {word}`"
     else:
@@ -127,8 +142,9 @@ def _with_sense(spelling: str, wordnet: WordNet) -> Label | None:
     return Label(Kind.SENSE, spelling, word, (concept,))
 
 
-def _comma_list(spelling: str, wordnet: WordNet) -> Label | None:
-    words = [_single(part.rstrip("?"), wordnet) for part in dict.fromkeys(spelling.split(",")) if part]
+def _comma_list(spelling: str, wordnet: WordNet, numbered_names: bool) -> Label | None:
+    parts = (part.rstrip("?") for part in dict.fromkeys(spelling.split(",")) if part)
+    words = [_single(part, wordnet, numbered_names) for part in parts]
     known = [word for word in words if word.candidates]
     if not known:
         return None

@@ -37,9 +37,12 @@ class Reading(NamedTuple):
     rule: str  # what found the head
     sense_rule: str | None  # what chose the sense
     bare: str  # the spelling less its article, quotes and closing punctuation
-    is_phrase: bool = (
-        False  # `bare` says more than its head, so that in the truth it is a concept under `sense`
-    )
+    is_phrase: bool = False  # `bare` says more than its head, so in the truth it is a concept under `sense`
+    is_alias: bool = False  # all but the label's spelling is then the alias's
+
+    @property
+    def is_literal(self) -> bool:
+        return self.rule in ("as written", "synonyms", "no noun")
 
     @property
     def words(self) -> str:
@@ -108,6 +111,11 @@ def resolve(text: str, *, wordnet: object = BUNDLED_VERSION) -> Resolution:
 def read_label(text: str, wordnet: WordNet) -> Reading:
     """The reading of a label that stands alone."""
     return _read(text, wordnet, counted=False)
+
+
+def read_literally(text: str, wordnet: WordNet) -> Reading:
+    label = parse_label(text, wordnet, numbered_names=False)
+    return Reading(label, next(iter(label.candidates), None), "as written", None, label.spelling)
 
 
 def read_labels(texts: Sequence[str], wordnet: WordNet, *, of_image: bool = False) -> list[Reading]:

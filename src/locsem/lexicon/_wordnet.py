@@ -51,6 +51,9 @@ class Ragged(NamedTuple):
         return np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
 
 
+Links = tuple[Ragged, Ragged]  # each concept's parents, and its wholes
+
+
 class Use(NamedTuple):
     """How a word is used for one of its concepts."""
 
@@ -176,15 +179,27 @@ class WordNet:
             path.append(concept)
         return path
 
+    def links_with(self, links: Sequence[tuple[int, int]]) -> Links:
+        """WordNet's links and further (child, parent) ones, whose ends may lie outside it."""
+        children, parents = np.array(links, np.int32).reshape(-1, 2).T
+        count = max(len(self), children.max(initial=0) + 1, parents.max(initial=0) + 1)
+        owners = np.concatenate([self._parents.owners(), children])
+        values = np.concatenate([self._parents.values, parents])[np.argsort(owners, kind="stable")]
+        starts = np.pad(self._wholes.starts, (0, count - len(self)), "edge")
+        return Ragged.from_lengths(np.bincount(owners, minlength=count), values), self._wholes._replace(
+            starts=starts
+        )
+
     def ancestors(
-        self, concepts: Sequence[int] | NDArray[Any], relations: Relations
+        self, concepts: Sequence[int] | NDArray[Any], relations: Relations, links: Links | None = None
     ) -> tuple[Ragged, NDArray[np.int32]]:
         """A row for each concept, holding it and its ancestors nearest first; and the steps to each.
 
-        Numbers from `len(self)` up stand for concepts outside WordNet, which have no ancestors.
+        Numbers from `len(self)` up stand for concepts outside WordNet, which have only `links`.
         """
+        parents, wholes = links or (self._parents, self._wholes)
         starts, values, steps = ancestry.ancestor_sets(
-            np.asarray(concepts, np.int32), *self._parents, *self._wholes, relations == "all"
+            np.asarray(concepts, np.int32), *parents, *wholes, relations == "all"
         )
         return Ragged(starts, values), steps
 

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from locsem._errors import InputError
-from locsem.lexicon import Kind, label_text, parse_label, spelling_of
+from locsem.lexicon import Kind, label_text, spelling_of
 from locsem.measures._frequency import Frequency, frequency_of
 from locsem.measures._range import Range, range_of
 from locsem.measures._region_scores import RegionScores
@@ -55,24 +56,18 @@ def by_concept(earned: RegionScores) -> dict[str, Row]:
 
 def by_word(earned: RegionScores) -> dict[str, Row]:
     weighting, vocabulary = earned.weighting, earned.weighting.dataset.vocabulary
-    frequency, range_ = (
-        totals(weighting.links.values, earned.link_amount * scores, len(vocabulary.words))
-        / (weighting.divisor.sum() or 1)
-        for scores in (weighting.frequency_scores, weighting.range_scores)
-    )
-    concepts = sorted(set().union(*weighting.word_senses))
-    names = dict(zip(concepts, vocabulary.concept_names(concepts), strict=True))
+    divisor = weighting.divisor.sum() or 1
+    frequency, range_ = earned.word_frequency / divisor, earned.word_range / divisor
+    names = list(map(vocabulary.concept_names, weighting.group_senses))
     rows: dict[str, Row] = {}
-    figures = zip(earned.word_pixels.tolist(), frequency.tolist(), range_.tolist(), strict=True)
-    for number, values in enumerate(figures):
-        if number == ABSTAINED:
-            continue
-        row = rows.setdefault(
-            vocabulary.words[number].title, {"pixels": 0, "frequency": 0, "range": 0, "senses": []}
-        )
-        for column, value in zip(("pixels", "frequency", "range"), values, strict=True):
-            row[column] += value
-        row["senses"] += (names[c] for c in weighting.word_senses[number] if names[c] not in row["senses"])
+    columns = (earned.word_pixels, frequency, range_, weighting.word_group)
+    figures = zip(vocabulary.words, *(column.tolist() for column in columns), strict=True)
+    for word, pixels, by_frequency, by_range, group in islice(figures, ABSTAINED + 1, None):
+        row = rows.setdefault(word.title, {"pixels": 0, "frequency": 0, "range": 0, "senses": []})
+        row["pixels"] += pixels
+        row["frequency"] += by_frequency
+        row["range"] += by_range
+        row["senses"] += [name for name in names[group] if name not in row["senses"]]
     return rows
 
 
@@ -94,10 +89,14 @@ def _labels_meant(weighting: Weighting, written: Any, descendants: bool) -> Flag
     text = label_text(written, vocabulary.wordnet)
     if entries := vocabulary.named.get(spelling_of(text)):
         concepts = [concept for entry in entries for concept in labels.concepts_of[entry]]
-    elif (label := parse_label(text, vocabulary.wordnet)).kind is Kind.OUTSIDE:
-        concepts = [c for c in [vocabulary.outside_concept(label.spelling)] if c is not None]
+    elif (concept := vocabulary.spelled(text)) is not None and concept >= len(vocabulary.wordnet):
+        concepts = [concept]
     else:
-        concepts = [c for c in label.candidates if c in labels.concepts] or list(label.candidates)
+        reading = vocabulary.read(text)
+        meant = vocabulary.concepts_called(text)
+        if reading.label.kind is Kind.WORD and not reading.is_phrase and reading.bare not in vocabulary.named:
+            meant = reading.label.candidates
+        concepts = [c for c in meant if c in labels.concepts] or list(meant)
     exact = np.isin(labels.concepts, concepts)
     below = totals(labels.ancestors.owners(), np.isin(labels.ancestors.values, concepts), len(exact)) > 0
     if not (below if descendants else exact).any():

@@ -2,6 +2,7 @@
 
 from locsem._errors import InputError
 from locsem.measures._class_map import overrides
+from locsem.measures._group_miou import concept_groups
 from locsem.measures._guesses import label_guesses, refuse
 from locsem.measures._measure import MEASURES
 from locsem.measures._open_miou import check_similarity
@@ -13,7 +14,9 @@ from locsem.records import Dataset, Settings, Setup
 def check_early(setup: Setup) -> None:
     """A slip in an option should stop a job at its start."""
     _check_measures(setup.settings)
-    if setup.classes is not None and (setup.settings.strict or _names_classes(setup.settings)):
+    settings = setup.settings
+    has_options = settings.strict or settings.taxonomy or settings.aliases or _names_classes(settings)
+    if setup.classes is not None and has_options:
         dataset = Dataset(setup, {})
         if setup.predicted_classes is not None:
             dataset.vocabulary.add_predicted(None)
@@ -33,6 +36,8 @@ def check_against_tables(dataset: Dataset) -> None:
         overrides(vocabulary, classes, settings)
         classes.chosen(settings.unseen, "unseen")
         classes.chosen(settings.exclude, "exclude")
+        if settings.groups:
+            concept_groups(vocabulary, classes, settings.groups)
         check_similarity(settings.similarity, classes)
 
 
@@ -43,4 +48,7 @@ def _check_measures(settings: Settings) -> None:
 
 
 def _names_classes(settings: Settings) -> bool:
-    return bool(settings.class_map or settings.unseen or settings.exclude) or settings.similarity is not None
+    return (
+        bool(settings.class_map or settings.unseen or settings.exclude or settings.groups)
+        or settings.similarity is not None
+    )

@@ -19,9 +19,7 @@ class ClassMap:
         vocabulary = meanings.dataset.vocabulary
         self._meanings = meanings
         self.classes = classes = TruthClasses(vocabulary, meanings.labels)
-        self._rules = (
-            BenchmarkRules(meanings, classes) if getattr(settings, "reading", "") == "natural" else None
-        )
+        self._rules = BenchmarkRules(meanings, classes) if vocabulary.is_natural else None
         given = overrides(vocabulary, classes, settings)
         self.of_word = np.full(len(vocabulary.words), len(classes))
         self.reasons = ["none"] * len(vocabulary.words)
@@ -45,10 +43,10 @@ class ClassMap:
             yield "id", {int(classes.of_entry[word.entry])}
         # Two tables may both have several classes of one concept, which only their names tell apart.
         yield "name", {c for c in classes.by_name.get(word.name, ()) if classes.concepts[c] == stated}
-        if self._rules:
+        if self._rules and not word.reading.is_alias:
             yield "preset", self._rules.listed(number)
-        yield "name", classes.by_name.get(word.label.spelling, set())
-        yield "spelling", classes.by_spelling.get(word.label.spelling, set())
+        yield "name", classes.by_name.get(word.called, set())
+        yield "spelling", classes.by_spelling.get(word.called, set())
         for senses in (meanings.senses[number], word.label.candidates if stated is None else stated):
             yield "sense", {c for sense in senses for c in classes.by_concept.get(sense, ())}
         if self._rules:

@@ -31,11 +31,11 @@ class Matrix:
 def word_matrix(weighting: Weighting, measure: str) -> Matrix:
     vocabulary, present = weighting.dataset.vocabulary, weighting.label_mass > 0
     kept = present[weighting.link_label]
-    values = np.zeros((len(vocabulary.words), present.sum()))
+    values = np.zeros((len(weighting.group_senses), present.sum()))
     columns = (np.cumsum(present) - 1)[weighting.link_label[kept]]
     values[weighting.links.values[kept], columns] = _link_scores(weighting, measure)[kept]
     labels = vocabulary.concept_names(weighting.labels.concepts[present].tolist())
-    return Matrix([word.title for word in vocabulary.words[1:]], labels, values[1:])
+    return Matrix([word.title for word in vocabulary.words[1:]], labels, values[weighting.word_group[1:]])
 
 
 def region_matrix(weighting: Weighting, image_id: ImageId, measure: str) -> Matrix:
@@ -54,12 +54,12 @@ def region_matrix(weighting: Weighting, image_id: ImageId, measure: str) -> Matr
         members.setdefault(int(joined[region]), []).append(ids[block.prediction.place[region]])
     row_of = np.zeros(len(joined), np.int64)
     row_of[list(members)] = np.arange(len(members))
-    values = np.zeros((len(members), len(dataset.vocabulary.words)))
+    values = np.zeros((len(members), len(weighting.group_senses)))
     row, link = expand(weighting.links, amounts.label)
     rows = row_of[joined[amounts.region[row]]]
     np.add.at(values, (rows, weighting.links.values[link]), amounts.amount[row] * scores[link])
     words = [word.title for word in dataset.vocabulary.words[1:]]
-    return Matrix([tuple(found) for found in members.values()], words, values[:, 1:])
+    return Matrix([tuple(found) for found in members.values()], words, values[:, weighting.word_group[1:]])
 
 
 def _link_scores(weighting: Weighting, measure: str) -> Floats:

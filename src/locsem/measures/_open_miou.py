@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from locsem._errors import InputError
-from locsem.lexicon import Ragged, WordNet
+from locsem.lexicon import Ragged, Taxonomy
 from locsem.measures._evaluation import Evaluation
 from locsem.measures._measure import Figure, Measure
 from locsem.measures._truth_classes import TruthClasses
@@ -61,13 +61,13 @@ def similarity(run: Evaluation, truth: Ints, predicted: Ints) -> Floats:
         if (added := run.class_map.classes.added_background) is not None:
             given = np.insert(np.insert(given, added, 0, axis=0), added, 0, axis=1)
         return given[truth, predicted]
-    return _path_similarity(truth, predicted, run.class_map.classes, run.dataset.setup.wordnet)
+    return _path_similarity(truth, predicted, run.class_map.classes, run.dataset.vocabulary.taxonomy)
 
 
-def _path_similarity(first: Ints, second: Ints, classes: TruthClasses, wordnet: WordNet) -> Floats:
+def _path_similarity(first: Ints, second: Ints, classes: TruthClasses, taxonomy: Taxonomy) -> Floats:
     """One over one plus the steps between two classes through their nearest shared ancestor."""
     concepts = Ragged.from_rows(classes.concepts)
-    above, steps = wordnet.ancestors(concepts.values, "is-a")
+    above, steps = taxonomy.ancestors(concepts.values, "is-a")
     distance = np.full(len(first), np.inf)
     for start in range(0, len(first), _PAIRS_AT_ONCE):
         pair, one = expand(concepts, first[start : start + _PAIRS_AT_ONCE])

@@ -9,7 +9,18 @@ from locsem._ext import weighting as kernels
 from locsem.lexicon import Ragged
 from locsem.measures._regions import Regions
 from locsem.measures._weighting import Weighting
-from locsem.records import Block, Flags, Floats, Ints, expand, group_pairs, starts_of, totals, weighted_words
+from locsem.records import (
+    Block,
+    Flags,
+    Floats,
+    Ints,
+    expand,
+    group_pairs,
+    ratio,
+    starts_of,
+    totals,
+    weighted_words,
+)
 
 
 class LabelAmounts(NamedTuple):
@@ -66,7 +77,7 @@ class RegionScores:
         dataset, mass = weighting.dataset, weighting.label_mass
         self.weight = 1.0 if only is None else math.fsum(mass[only]) / math.fsum(mass)
         self.best_frequency, self.best_range = np.zeros((2, len(dataset)))
-        self.word_pixels = np.zeros(len(dataset.vocabulary.words))
+        self.word_pixels, self.word_frequency, self.word_range = np.zeros((3, len(dataset.vocabulary.words)))
         parts = map(self._second_pass, weighting.blocks())
         self.terms = terms = Earned(*map(np.concatenate, zip(*parts, strict=True)))
         self.frequency = totals(
@@ -94,7 +105,7 @@ class RegionScores:
             (self.best_frequency, weighting.frequency_scores),
             (self.best_range, weighting.range_scores),
         ):
-            found = kernels.best_scores(*rows, *weighting.links, scores, words)
+            found = kernels.best_scores(*rows, *weighting.links, scores, len(weighting.group_senses))
             best[block.first : block.first + block.images] = totals(joined_image, found, block.images)
 
         count = len(side.number)
@@ -105,6 +116,27 @@ class RegionScores:
         area = totals(regions.cell_prediction, regions.cell_pixels, count)
         self.word_pixels += totals(said.values, shares * area[said.owners()], words)
         rows = amounts.by(np.arange(count), count)
-        region, link, amount = kernels.earned_amounts(*rows, *weighting.links, *said, shares, words)
+        meant = Ragged(said.starts, weighting.word_group[said.values].astype(np.int32))
+        region, link, amount = kernels.earned_amounts(
+            *rows, *weighting.links, *meant, shares, len(weighting.group_senses)
+        )
+        self._credit_words(said, shares, region, link, amount)
         images, links, groups = group_pairs(block.first + side.image[region], link)
         return Earned(images.astype(np.int32), links.astype(np.int32), totals(groups, amount, len(images)))
+
+    def _credit_words(self, said: Ragged, shares: Floats, region: Ints, link: Ints, amount: Floats) -> None:
+        """What a group earned in a region goes to its words there, by their shares."""
+        weighting, count = self.weighting, len(said.values)
+        of_said, of_earned = np.arange(count), region
+        if weighting.settings.combine == "expected":
+            groups = np.concatenate([weighting.word_group[said.values], weighting.links.values[link]])
+            of_said, of_earned = np.split(
+                group_pairs(np.concatenate([said.owners(), region]), groups)[2], [count]
+            )
+            shares = ratio(shares, totals(of_said, shares, 0)[of_said])
+        for credit, scores in (
+            (self.word_frequency, weighting.frequency_scores),
+            (self.word_range, weighting.range_scores),
+        ):
+            earned = totals(of_earned, amount * scores[link], count)
+            credit += totals(said.values, earned[of_said] * shares, len(credit))

@@ -55,11 +55,11 @@ class SemanticSums:
         places = (np.cumsum(used) - 1).astype(np.int32)
         self._amounts = _matrix(places[earned.link], earned.image, earned.amount, (int(used.sum()), images))
         link_label = weighting.link_label[used]
-        link_word = weighting.links.values[used]
+        link_group = weighting.links.values[used]
         meant = Ragged.from_rows(
-            [a + b for a, b in zip(weighting.word_senses, weighting.labels_above, strict=True)]
+            [a + b for a, b in zip(weighting.group_senses, weighting.group_above, strict=True)]
         )
-        link, uses = expand(meant, link_word)
+        link, uses = expand(meant, link_group)
         senses = meant.values[uses]
         concepts = np.union1d(senses, labels.concepts)
         self._label_concept = np.searchsorted(concepts, labels.concepts)
@@ -67,7 +67,7 @@ class SemanticSums:
 
         rows, shape = np.searchsorted(concepts, senses), (len(concepts), len(link_label))
         earning = np.where(
-            np.array(list(map(bool, weighting.labels_above)))[link_word[link]],
+            np.array(list(map(bool, weighting.group_above)))[link_group[link]],
             senses == labels.concepts[link_label[link]],
             find_in_rows(labels.ancestors, link_label[link], senses)[0],
         )

@@ -50,9 +50,9 @@ class TruthClasses:
 
     @cached_property
     def by_spelling(self) -> dict[Hashable, set[int]]:
-        return _index(
-            [[label.spelling for entry in entries for label in entry.labels] for entries in self.entries]
-        )
+        readings = [[reading for entry in entries for reading in entry.readings] for entries in self.entries]
+        whole = _index([[reading.label.spelling for reading in row] for row in readings])
+        return _index([[reading.bare for reading in row] for row in readings]) | whole
 
     @cached_property
     def by_concept(self) -> dict[Hashable, set[int]]:

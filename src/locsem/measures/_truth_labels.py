@@ -10,15 +10,15 @@ class TruthLabels:
     """A label is a position in `concepts`."""
 
     def __init__(self, vocabulary: Vocabulary, relations: Relations) -> None:
-        wordnet = vocabulary.wordnet
+        taxonomy = vocabulary.taxonomy
         together = sorted(
             {c for entry in vocabulary.entries if len(entry.concepts) > 1 for c in entry.concepts}
         )
-        rows = wordnet.ancestors(together, relations)[0]
+        rows = taxonomy.ancestors(together, relations)[0]
         above = {concept: set(rows.row(row)) for row, concept in enumerate(together)}
         self.concepts_of = [_pruned(entry.concepts, above) for entry in vocabulary.entries]
         self.concepts = np.array(sorted({c for concepts in self.concepts_of for c in concepts}), np.int32)
-        self.ancestors = wordnet.ancestors(self.concepts, relations)[0]
+        self.ancestors = taxonomy.ancestors(self.concepts, relations)[0]
         starts, concepts = Ragged.from_rows(self.concepts_of)
         self.of_entry = Ragged(starts, np.searchsorted(self.concepts, concepts).astype(np.int32))
         self.count = np.diff(starts)
@@ -51,8 +51,8 @@ class TruthLabels:
         """What a word means whatever has mass; None for a word without a sense."""
         if entries := vocabulary.entries_meant(word):
             return tuple(sorted({concept for entry in entries for concept in self.concepts_of[entry]}))
-        if word.label.kind in (Kind.SENSE, Kind.OUTSIDE):
-            return (vocabulary.concept_of(word.label),)
+        if word.concept is not None:
+            return (word.concept,)
         return None if word.label.kind is Kind.WORD else ()
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from locsem.lexicon import Ragged
 from locsem.measures._senses import WordSenses
-from locsem.records import ABSTAINED, Floats, Ints, expand, find_in_rows, totals
+from locsem.records import ABSTAINED, Flags, Floats, Ints, Vocabulary, expand, find_in_rows, totals
 
 VERDICTS = (
     "abstained",
@@ -34,10 +34,16 @@ def verdict_shares(verdicts: Ints, pixels: Floats) -> dict[str, float]:
     return dict(zip(VERDICTS, (sums / (sums.sum() or 1)).tolist(), strict=True))
 
 
+def _is_outside(ancestors: Ragged, vocabulary: Vocabulary) -> Flags:
+    """For each row, whether its concept is neither in WordNet nor placed by a link."""
+    placed = (ancestors.values < len(vocabulary.wordnet)) | np.isin(ancestors.values, list(vocabulary.linked))
+    return totals(ancestors.owners(), placed, len(ancestors.starts) - 1) == 0
+
+
 def _by_label(senses: WordSenses, labels: Ints, words: Ints) -> Ints:
-    wordnet, concepts = senses.dataset.vocabulary.wordnet, senses.labels.concepts
+    vocabulary, concepts = senses.dataset.vocabulary, senses.labels.concepts
     concept = concepts[labels]
-    found = np.where(concept >= len(wordnet), _OUTSIDE, _UNRELATED)
+    found = np.where(_is_outside(senses.labels.ancestors, vocabulary)[labels], _OUTSIDE, _UNRELATED)
 
     def apply(verdict: int, rows: Ints) -> None:
         found[rows] = np.minimum(found[rows], verdict)
@@ -49,11 +55,11 @@ def _by_label(senses: WordSenses, labels: Ints, words: Ints) -> Ints:
 
     row, places = expand(senses.known, words)
     known = senses.known_row[places]
-    apply(_OUTSIDE, row[senses.known.values[places] >= len(wordnet)])
+    apply(_OUTSIDE, row[_is_outside(senses.known_kinds, vocabulary)[known]])
     apply(_SPECIFIC, row[find_in_rows(senses.known_kinds, known, concept[row])[0]])
     apply(_PART, row[find_in_rows(senses.known_wholes, known, concept[row])[0]])
     owner, places = expand(senses.known_parents, known)
-    parents = Ragged.from_rows([wordnet.parents(c) for c in concepts.tolist()])
+    parents = Ragged.from_rows([vocabulary.taxonomy.parents(c) for c in concepts.tolist()])
     shared = find_in_rows(parents, labels[row[owner]], senses.known_parents.values[places])[0]
     apply(_SIBLING, row[owner[shared]])
     found[words == ABSTAINED] = _ABSTAINED

@@ -25,7 +25,8 @@ class LabelMass(NamedTuple):
 class Weighting:
     """Regions less confident than `threshold` abstain.
 
-    A link joins a label to a word that earns something for it: `links` has a row of words for each label.
+    Words of one meaning are a group, which keeps the cost of many phrases low. A link joins a label to a
+    group that earns something for it: `links` has a row of groups for each label.
     """
 
     def __init__(self, senses: WordSenses, threshold: float | None = None) -> None:
@@ -51,6 +52,9 @@ class Weighting:
             () if own else senses.nearest_above(word, credited) for word, own in enumerate(self.word_senses)
         ]
         self.word_group = self._word_groups(stated)
+        firsts = np.unique(self.word_group, return_index=True)[1].tolist()
+        self.group_senses = [self.word_senses[word] for word in firsts]
+        self.group_above = [self.labels_above[word] for word in firsts]
         self.links, self.range_scores = self._link()
         self.link_label = self.links.owners()
         self.frequency_scores = self.range_scores * self.mass[labels.concepts[self.link_label]]
@@ -84,17 +88,20 @@ class Weighting:
         numbers: dict[Hashable, int] = {}
         words = zip(self.dataset.vocabulary.words, self.word_senses, self.labels_above, stated, strict=True)
         keys = (
-            senses or (above and ("above", above)) or concepts or word.label.spelling
+            senses
+            or (above and ("above", above))
+            or concepts
+            or (word.label.word if word.reading.is_phrase else word.called)
             for word, senses, above, concepts in words
         )
         return np.array([numbers.setdefault(key, len(numbers)) for key in keys])
 
     def _link(self) -> tuple[Ragged, Floats]:
         """The links, and their range scores."""
-        labels, senses = self.labels, Ragged.from_rows(self.word_senses)
+        labels, senses = self.labels, Ragged.from_rows(self.group_senses)
         starts, words, scores = weighting.word_scores(*labels.ancestors, *senses, self.mass)
         # A more specific word earns on the labels just above it, and not on others below those.
-        above = Ragged.from_rows(self.labels_above)
+        above = Ragged.from_rows(self.group_above)
         rarity, owners = 1 / self.mass[above.values], above.owners()
         scores = np.concatenate([scores, rarity * rarity / totals(owners, rarity, 0)[owners]])
         rows = np.concatenate(

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from locsem.lexicon import Classes, foreground_id
+from locsem.lexicon import Classes, as_benchmark, foreground_id
 from locsem.records._arrays import Floats, Ints, group_pairs, totals
 from locsem.records._objects import has_map, without_map
 from locsem.records._overlap import NARROW_CELL, WIDE_CELL, Overlap, pieces_from_extras
@@ -53,13 +53,13 @@ class Dataset:
     """`notes` say what was decided about the ids on seeing the whole run."""
 
     def __init__(self, setup: Setup, records: Mapping[ImageId, Record]) -> None:
-        self.setup = setup
+        self.notes: list[str] = []
+        self.setup = setup = self._with_benchmarks(setup)
         self.image_ids = sorted(records, key=image_order)
         self.records = [records[image_id] for image_id in self.image_ids]
         if self.why_no_map:
             self.records = list(map(_without_map, self.records))
         self.vocabulary = Vocabulary(setup, self.records)
-        self.notes: list[str] = []
         self._kept: dict[bool, list[Block]] = {}
         self._read_binary_masks()
 
@@ -103,6 +103,20 @@ class Dataset:
         numbers = self.vocabulary.entry_numbers
         entries = [numbers[table].get(key, IGNORED) for table, keys in labels.items() for key in keys]
         return np.union1d(self.pairs.entry, np.array(entries, np.int64))
+
+    def _with_benchmarks(self, setup: Setup) -> Setup:
+        """A list of a benchmark's words takes its preset's senses. The saved run keeps the list."""
+        aliases = setup.settings.aliases
+
+        def lent(side: str, table: Classes | None) -> Classes | None:
+            if table is None or setup.settings.reading == "literal":
+                return table
+            table, note = as_benchmark(table, lambda text: bool(aliases and aliases.of(text, setup.wordnet)))
+            self.notes += [f"The {side}'s table {note}"] if note else []
+            return table
+
+        truth = lent("truth", setup.classes)
+        return setup._replace(classes=truth, predicted_classes=lent("prediction", setup.predicted_classes))
 
     def _read_binary_masks(self) -> None:
         """In masks of 0 and 255 under a table of two classes, 255 is the second class and not void."""

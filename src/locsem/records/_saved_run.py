@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from locsem._archive import Archive, check_archive_output, open_archive, write_archive
 from locsem._errors import InputError, printable
 from locsem._files import StrPath
-from locsem.lexicon import Classes, classes_from_json, classes_to_json
+from locsem.lexicon import Aliases, Classes, classes_from_json, classes_to_json
 from locsem.records._locations import with_paths, without_paths
 from locsem.records._objects import check_positions
 from locsem.records._origin import jobs_of
@@ -25,7 +25,7 @@ from locsem.records._setup import Setup, make_setup
 KIND, VERSION = "saved run", 2
 
 # What a run of version 1 was scored with, from before these were options.
-_VERSION_1_OPTIONS = {"specific": "wrong"}
+_VERSION_1_OPTIONS = {"specific": "wrong", "reading": "literal"}
 
 _Arrays = dict[str, NDArray[Any]]
 _Value = TypeVar("_Value", bound=Hashable)
@@ -46,7 +46,9 @@ def write_run(path: StrPath, setup: Setup, by_id: Mapping[ImageId, Record], job:
     extras = sorted({name for record in records for name in record.extras})
     for name in extras:
         arrays |= _pack_extra(name, [record.extras.get(name) for record in records])
-    settings = setup.settings._asdict()
+    settings = setup.settings._asdict() | {
+        "aliases": setup.settings.aliases and setup.settings.aliases.to_json()
+    }
     if setup.settings.similarity is not None:
         # Named in the header, so that a matrix which is lost cannot pass for one never given.
         arrays["similarity"], settings["similarity"] = setup.settings.similarity, "similarity"
@@ -96,6 +98,8 @@ def _unpack(archive: Archive, folder: Path) -> tuple[Setup, dict[ImageId, Record
     options = content["settings"] | {"class_map": dict(content["settings"]["class_map"])}
     if archive.version == 1:
         options |= _VERSION_1_OPTIONS
+    if options.get("aliases"):
+        options["aliases"] = Aliases(**options["aliases"])
     if options.get("similarity") is not None:
         options["similarity"] = array(options["similarity"])
     setup = make_setup(

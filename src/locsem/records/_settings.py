@@ -9,7 +9,7 @@ import numpy as np
 
 from locsem._arguments import check_choice, check_count, check_number, require
 from locsem._errors import InputError
-from locsem.lexicon import Relations, as_items
+from locsem.lexicon import Aliases, Relations, as_items, as_pairs, spelling_of
 from locsem.records._arrays import Floats, same_array
 
 PAPER: Mapping[str, Any] = MappingProxyType(
@@ -20,6 +20,7 @@ PAPER: Mapping[str, Any] = MappingProxyType(
         "max_regions": 16,
         "abstain": "excused",
         "specific": "wrong",
+        "reading": "literal",
     }
 )
 
@@ -28,6 +29,7 @@ CHOICES = {
     "regions": ("labels", "ids", "components"),
     "abstain": ("wrong", "excused"),
     "specific": ("credited", "wrong"),
+    "reading": ("natural", "literal"),
     "weigh": ("images", "regions"),
     "combine": ("heaviest", "expected"),
     "miou_over": ("either", "truth"),
@@ -44,6 +46,9 @@ class Settings(NamedTuple):
     max_regions: int | None = None
     abstain: str = "wrong"
     specific: str = "credited"
+    reading: str = "natural"
+    taxonomy: tuple[tuple[str, str], ...] = ()  # the spellings of children and their parents
+    aliases: Aliases | None = None
     weigh: str = "images"
     combine: str = "heaviest"
     strict: bool = False
@@ -52,6 +57,7 @@ class Settings(NamedTuple):
     class_map: tuple[tuple[Reference, Reference | None], ...] = ()
     exclude: tuple[Reference, ...] = ()
     unseen: tuple[Reference, ...] = ()
+    groups: tuple[str, ...] = ()
     similarity: Floats | None = None
     measures: tuple[str, ...] = ()  # none for all
     iou_type: str | None = None
@@ -75,6 +81,13 @@ class Settings(NamedTuple):
             if name == "similarity":
                 if not same_array(self.similarity, other.similarity):
                     return "they have different similarity matrices"
+            elif name == "aliases" and (self.aliases or other.aliases):
+                if not (self.aliases and other.aliases):
+                    return "only one has aliases"
+                if found := self.aliases.difference(other.aliases):
+                    return found
+            elif name == "taxonomy" and (links := set(self.taxonomy) ^ set(other.taxonomy)):
+                return "only one taxonomy has {!r} under {!r}".format(*min(links))
             elif mine != theirs:
                 return f"{name} is {mine!r:.200} against {theirs!r:.200}"
         return None
@@ -82,6 +95,9 @@ class Settings(NamedTuple):
     def to_dict(self) -> dict[str, Any]:
         return self._asdict() | {
             "class_map": [list(pair) for pair in self.class_map],
+            "taxonomy": [list(pair) for pair in self.taxonomy],
+            "aliases": self.aliases.pairs() if self.aliases else [],
+            "groups": list(self.groups),
             "exclude": list(self.exclude),
             "unseen": list(self.unseen),
             "measures": list(self.measures),
@@ -114,6 +130,15 @@ def _checked(name: str, value: Any) -> Any:
         return tuple(sorted(((_reference(a), b if b is None else _reference(b)) for a, b in pairs), key=repr))
     if name in ("unseen", "exclude"):
         return tuple(sorted(set(map(_reference, as_items(value))), key=repr))
+    if name == "taxonomy":
+        links = as_pairs(value, name, "a mapping from children to their parents, or a file")
+        return tuple(sorted({(spelling_of(child), spelling_of(parent)) for child, parent in links}))
+    if name == "aliases":
+        return Aliases.checked(value)
+    if name == "groups":
+        is_valid = not isinstance(value, Mapping) and all(isinstance(item, str) for item in as_items(value))
+        require(name, value, is_valid, 'a list of concepts, such as ["animal", "vehicle"]')
+        return tuple(sorted({part.strip() for item in as_items(value) for part in item.split(",")} - {""}))
     if name == "similarity":
         return None if value is None or (isinstance(value, str) and value == "path") else _similarity(value)
     raise InputError(f"there is no option {name!r}; the options are {', '.join(Settings._fields)}")

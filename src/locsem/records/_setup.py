@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from locsem._errors import InputError
-from locsem.lexicon import BUNDLED_VERSION, Classes, WordNet, load_wordnet, table_difference
+from locsem.lexicon import BUNDLED_VERSION, Classes, WordNet, check_literal, load_wordnet, table_difference
 from locsem.records._instances import Instances
 from locsem.records._objects import Objects, has_map, matching_extras, truth_extras, without_map
 from locsem.records._overlap import Extras, Overlap, count_overlap, count_pieces, pieces_to_extras
@@ -84,6 +85,8 @@ class Setup(NamedTuple):
         )
         if truth_legend.table is not None:
             _refuse_weights(truth_legend.table)
+        _check_reading("the truth has a bad table", truth_legend.table, self.settings.reading)
+        _check_reading("the prediction has a bad table", predicted_legend.table, self.settings.reading)
         return Record(overlap, truth_legend, predicted_legend, extras)
 
     def _objects(self, truth: Any, prediction: Any) -> list[Any]:
@@ -233,7 +236,25 @@ def make_setup(classes: Any, predicted_classes: Any, settings: Settings, wordnet
     truth_table = _as_table("classes", classes, index)
     if truth_table is not None:
         _refuse_weights(truth_table)
-    return Setup(truth_table, _as_table("predicted_classes", predicted_classes, index), settings, index)
+    predicted_table = _as_table("predicted_classes", predicted_classes, index)
+    _check_reading("classes", truth_table, settings.reading)
+    _check_reading("predicted_classes", predicted_table, settings.reading)
+    return Setup(truth_table, predicted_table, settings, index)
+
+
+def _check_reading(prefix: str, table: Classes | None, reading: str) -> None:
+    if table is not None and reading == "literal":
+        _check_literal(prefix, table)
+
+
+@lru_cache(maxsize=4)  # a large vocabulary may come with each image
+def _check_literal(prefix: str, table: Classes) -> None:
+    for key, entry in table.entries.items():
+        try:
+            for label in entry.labels:
+                check_literal(label, table.wordnet)
+        except InputError as error:
+            raise InputError(f"{prefix}: id {key}: {error}") from None
 
 
 def _as_table(name: str, given: Any, wordnet: WordNet) -> Classes | None:

@@ -1,16 +1,32 @@
-"""Numbers every distinct truth entry and predicted word of a run. No option changes it."""
+"""Numbers every distinct truth entry and predicted word of a run, and links their concepts.
 
-from collections.abc import Collection, Hashable, Iterable
+Of the options, only `reading`, `aliases` and `taxonomy` change it.
+"""
+
+from collections.abc import Collection, Hashable, Iterable, Iterator
 from typing import NamedTuple
 
-from locsem.lexicon import Classes, Entry, Kind, Label, make_entry, meaningful, parse_label, spelling_of
+from locsem._errors import InputError
+from locsem.lexicon import (
+    Classes,
+    Entry,
+    Kind,
+    Label,
+    Reading,
+    Taxonomy,
+    read_entries,
+    read_label,
+    read_literally,
+    spelling_of,
+)
 from locsem.records._record import UNCOVERED, Legend, Record
 from locsem.records._setup import Setup
 
 # The first truth entry stands for ignored pixels, and the first word for abstentions.
 IGNORED = ABSTAINED = 0
 
-_NOTHING = Label(Kind.DROPPED, "", "")
+_NOTHING = Reading(Label(Kind.DROPPED, "", ""), None, "as written", None, "")
+_LONGEST_NAME = 4  # words of a class's name that a phrase may end in
 
 
 class TruthEntry(NamedTuple):
@@ -18,16 +34,26 @@ class TruthEntry(NamedTuple):
     name: str | None  # as a spelling
     key: int | None  # its id in the data set's table
     written: tuple[str, ...]  # the labels that count
-    labels: tuple[Label, ...]
+    readings: tuple[Reading, ...]
     concepts: tuple[int, ...]  # none for background
     is_thing: bool | None
+
+    @property
+    def labels(self) -> list[Label]:
+        return [reading.label for reading in self.readings]
 
 
 class Word(NamedTuple):
     title: str
-    label: Label
+    reading: Reading
     name: str | None = None  # as a spelling
     entry: int | None = None  # for an id of the truth's own table
+    called: str = ""  # the part of it that the truth or the taxonomy has too, else all of it
+    concept: int | None = None  # if its text alone tells
+
+    @property
+    def label(self) -> Label:
+        return self.reading.label
 
 
 class WordWeights(NamedTuple):
@@ -47,28 +73,41 @@ def _has_uncovered(legend: Legend) -> bool:
 
 
 class Vocabulary:
-    """Each mapping from tables has None for the data set's table, and leaves out ignored ids."""
+    """Each mapping from tables has None for the data set's table, and leaves out ignored ids.
+
+    `ends` has the readings of those labels of the taxonomy that the truth does not have.
+    """
 
     def __init__(self, setup: Setup, records: Collection[Record]) -> None:
         self.wordnet = setup.wordnet
+        self.is_natural = setup.settings.reading == "natural"
         self.entries = [TruthEntry("ignored", None, None, (), (), (), None)]
         self.words = [Word("abstained", _NOTHING)]
         self.entry_numbers: dict[Classes | None, dict[int | None, int]] = {}
         self.word_numbers: dict[Classes | None, dict[int | None, int]] = {}
         self.word_weights: dict[Classes | None, dict[int | None, WordWeights]] = {}
-        self._outside: dict[str, int] = {}
+        self.named: dict[str, list[int]] = {}
+        self.ends: dict[str, Reading] = {}
+        self._own: dict[str, int] = {}  # the concepts that WordNet lacks
+        self._heads: dict[int, int] = {}
+        self._spelled: dict[str, int | None] = {}  # the concept of each label of the truth or the taxonomy
+        self._settled: set[str] = set()  # those of them that mean just that in a prediction too
+        self._names: dict[int, str] = {}
         self._seen: dict[Hashable, int] = {}
         self._setup = setup
-        if setup.classes is not None:
-            self._add_truth(None, setup.classes)
-        self.has_one_table = setup.classes is not None
-        for record in records:
-            table = record.truth.table
-            if table is not None and table not in self.entry_numbers:
-                self._add_truth(table, table)
-                self.has_one_table = False
-            if record.prediction.table not in self.word_weights:
-                self.add_predicted(record.prediction.table)
+        tables = dict.fromkeys((record.truth.table, record.prediction.table) for record in records)
+        truth_tables = [table for table in dict.fromkeys(truth for truth, _ in tables) if table is not None]
+        self.has_one_table = setup.classes is not None and not truth_tables
+        slots: dict[Classes | None, Classes] = {} if setup.classes is None else {None: setup.classes}
+        slots |= {table: table for table in truth_tables}
+        for slot, table in slots.items():
+            self._add_truth(slot, table)
+        self._name_endings = {name.rpartition("_")[2] for name in self.named if "_" in name}
+        links = [*self._given_links(), *(link for item in slots.items() for link in self._included(*item))]
+        self.linked = {concept for link in links for concept in link}
+        self.taxonomy = Taxonomy(self.wordnet, links, self._heads, self.concept_names)
+        for slot in dict.fromkeys(predicted for _, predicted in tables):
+            self.add_predicted(slot)
         # An image without objects needs no table.
         self.entry_numbers.setdefault(None, {})
         self.added_background: int | None = None  # the entry, if the tables have none
@@ -76,31 +115,42 @@ class Vocabulary:
             self.add_background()
         elif any(_has_uncovered(record.prediction) for record in records):
             self._read_uncovered()
-        self.named: dict[str, list[int]] = {}
-        for number, entry in enumerate(self.entries):
-            if entry.name:
-                self.named.setdefault(entry.name, []).append(number)
 
     @property
     def concept_count(self) -> int:
-        return len(self.wordnet) + len(self._outside)
+        return len(self.wordnet) + len(self._own)
 
-    def concept_of(self, label: Label) -> int:
-        """The concept that the label has in ground truth. Those outside WordNet are numbered after it."""
-        if label.kind is Kind.OUTSIDE:
-            return self._outside.setdefault(label.spelling, self.concept_count)
-        return label.candidates[0]
-
-    def outside_concept(self, spelling: str) -> int | None:
-        return self._outside.get(spelling)
+    def concept_name(self, concept: int) -> str:
+        if concept not in self._names:
+            self._names[concept] = self.wordnet.name(concept)
+        return self._names[concept]
 
     def concept_names(self, concepts: Iterable[int]) -> list[str]:
-        outside, inside = list(self._outside), len(self.wordnet)
-        return [self.wordnet.name(c) if c < inside else outside[c - inside] for c in concepts]
+        return list(map(self.concept_name, concepts))
+
+    def read(self, text: str) -> Reading:
+        """A label that an option holds."""
+        aliases = self._setup.settings.aliases
+        alias = aliases.of(text, self.wordnet) if aliases else None
+        return (read_label if self.is_natural else read_literally)(alias or text, self.wordnet)
+
+    def spelled(self, text: str) -> int | None:
+        """The concept of a label that the truth or the taxonomy has."""
+        return self._spelled.get(spelling_of(text))
+
+    def concepts_called(self, text: str) -> tuple[int, ...]:
+        """What a text means as ground truth, where the truth's names and labels come first."""
+        if not self._is_known(spelling := spelling_of(text)):
+            spelling = (reading := self.read(text)).bare
+            if not self._is_known(spelling):
+                return () if reading.sense is None or reading.is_phrase else (reading.sense,)
+        if spelling in self.named:
+            return tuple(dict.fromkeys(c for n in self.named[spelling] for c in self.entries[n].concepts))
+        return () if (concept := self._spelled[spelling]) is None else (concept,)
 
     def entries_meant(self, word: Word) -> list[int] | None:
         """The truth entries that a word is the id or the name of."""
-        return self.named.get(word.label.spelling) if word.entry is None else [word.entry]
+        return self.named.get(word.called) if word.entry is None else [word.entry]
 
     def read_truth_as(self, alias: int, key: int) -> None:
         if key in (numbers := self.entry_numbers[None]):
@@ -116,8 +166,9 @@ class Vocabulary:
         if self._background() is None:
             taken = self._setup.classes.entries if self._setup.classes is not None else {}
             key = min(*taken, 0) - 1 if 0 in taken else 0
+            entry = Entry(("background",), name="background")
             self.added_background = self._new_entry(
-                make_entry("background", "background", self.wordnet), key, None
+                entry, {0: read_literally("background", self.wordnet)}, key, None
             )
         self._read_uncovered()
 
@@ -134,80 +185,170 @@ class Vocabulary:
         for numbers in self.entry_numbers.values():
             numbers[UNCOVERED] = number
         entry = self.entries[number]
-        word = self._word_number(Word(entry.title, entry.labels[0], entry.name, number))
+        word = self._word_number(entry.title, entry.readings[0], entry.name, number)
         for slot, weighted in self.word_weights.items():
             weighted[UNCOVERED], self.word_numbers[slot][UNCOVERED] = WordWeights((word,), (1.0,)), word
 
+    def _readings(self, slot: Classes | None, table: Classes) -> dict[int, dict[int, Reading]]:
+        settings = self._setup.settings
+        found = read_entries(table, settings.reading, settings.aliases, of_image=slot is not None)
+        return {key: readings for key, readings in found.items() if readings and key not in table.ignore}
+
     def _add_truth(self, slot: Classes | None, table: Classes) -> None:
         numbers = self.entry_numbers[slot] = {}
-        for key, entry in table.entries.items():
-            if key in table.ignore:
-                continue
-            is_thing = None if table.things is None else key in table.things
+        for key, readings in self._readings(slot, table).items():
+            entry, is_thing = table.entries[key], None if table.things is None else key in table.things
             # Ids with one name and the same labels are one class, as where many become "background".
-            identity = (
-                "entry",
-                table.normalised[key],
-                is_thing,
-                key if slot is None and not entry.name else None,
-            )
+            own_key = key if slot is None and not entry.name else None
+            identity = ("entry", table.normalised[key], is_thing, own_key, *readings.values())
             if identity not in self._seen:
-                self._seen[identity] = self._new_entry(entry, key if slot is None else None, is_thing)
-            if self._seen[identity] != IGNORED:
-                numbers[key] = self._seen[identity]
+                self._seen[identity] = self._new_entry(
+                    entry, readings, key if slot is None else None, is_thing
+                )
+            numbers[key] = self._seen[identity]
 
-    def _new_entry(self, entry: Entry, key: int | None, is_thing: bool | None) -> int:
-        parsed = [parse_label(text, self.wordnet) for text in entry.labels]
-        kept = meaningful(parsed)
-        if not kept:
-            return IGNORED
-        labels, written = tuple(parsed[i] for i in kept), tuple(entry.labels[i] for i in kept)
-        concepts = sorted({self.concept_of(label) for label in labels if label.kind is not Kind.BACKGROUND})
-        title, name = entry.name or " | ".join(written), entry.name and spelling_of(entry.name)
-        self.entries.append(TruthEntry(title, name, key, written, labels, tuple(concepts), is_thing))
+    def _new_entry(
+        self, entry: Entry, readings: dict[int, Reading], key: int | None, is_thing: bool | None
+    ) -> int:
+        written = tuple(entry.labels[i] for i in readings)
+        concepts = sorted({c for c in map(self._add_label, readings.values()) if c is not None})
+        shown = (
+            reading.bare.replace("_", " ") if key is None and reading.rule == "number" else text
+            for text, reading in zip(written, readings.values(), strict=True)
+        )
+        title, name = entry.name or " | ".join(shown), entry.name and spelling_of(entry.name)
+        if name:
+            self.named.setdefault(name, []).append(len(self.entries))
+        self.entries.append(
+            TruthEntry(title, name, key, written, (*readings.values(),), (*concepts,), is_thing)
+        )
         return len(self.entries) - 1
+
+    def _add_label(self, reading: Reading) -> int | None:
+        """Its concept in ground truth, where a phrase is one of its own, under its head's."""
+        concept, texts = reading.sense, (reading.label.spelling, reading.bare)
+        if reading.is_phrase or reading.label.kind is Kind.OUTSIDE:
+            concept = self._own_concept(reading.bare)
+            self._settled.update(texts)
+            if reading.sense is not None:
+                self._heads[concept] = reading.sense
+        elif reading.is_alias or reading.rule == "number":
+            self._settled.update({reading.label.spelling} - {reading.bare})
+        for text in texts:
+            self._spelled.setdefault(text, concept)
+        return concept
+
+    def _own_concept(self, spelling: str) -> int:
+        if spelling not in self._own:
+            self._names[self.concept_count] = spelling
+            self._own[spelling] = self.concept_count
+        return self._own[spelling]
+
+    def _is_known(self, spelling: str) -> bool:
+        return spelling in self.named or spelling in self._spelled
+
+    def _given_links(self) -> Iterator[tuple[int, int]]:
+        for child, parent in self._setup.settings.taxonomy:
+            below, above = self._end(child), self._end(parent)
+            # Two spellings of one concept state nothing. One spelling twice is a circle.
+            yield from ((a, b) for a in below for b in above if a != b or child == parent)
+
+    def _end(self, spelling: str) -> tuple[int, ...]:
+        if not self._is_known(spelling):
+            try:
+                reading = self.read(spelling)
+            except InputError as error:
+                raise InputError(f"`taxonomy`: {error}") from None
+            if not self._is_known(reading.bare):
+                self.ends[spelling] = reading
+                self._add_label(reading)
+                self._settled.add(reading.bare)
+        if not (concepts := self.concepts_called(spelling)):
+            raise InputError(f"`taxonomy` has {spelling!r}, which stands for no concept; remove its links")
+        return concepts
+
+    def _included(self, slot: Classes | None, table: Classes) -> Iterator[tuple[int, int]]:
+        numbers = self.entry_numbers[slot]
+        included = {key: items for key, items in table.includes.items() if key in numbers and self.is_natural}
+        taken = {c for number in numbers.values() for c in self.entries[number].concepts} if included else ()
+        for key, items in included.items():
+            concepts = self.entries[numbers[key]].concepts
+            heads = [self._heads.get(concept, concept) for concept in concepts]
+            above = set(self.wordnet.ancestors(heads, "is-a")[0].values.tolist())
+            for reading in (read_label(item, self.wordnet) for item in items):
+                # A bare word may be wider than its class, as "table" is for a dining table.
+                is_word = reading.label.kind is Kind.WORD and not reading.is_phrase
+                if reading.label.kind is Kind.SENSE or is_word:
+                    child = (
+                        None
+                        if is_word and (reading.sense in above or reading.sense in taken)
+                        else reading.sense
+                    )
+                else:
+                    child = self._add_label(reading)
+                yield from ((child, parent) for parent in concepts if child is not None and child != parent)
 
     def add_predicted(self, slot: Classes | None) -> None:
         table = self._setup.predicted_table if slot is None else slot
         weighted = self.word_weights[slot] = {}
-        own = self.entry_numbers[None] if slot is None and self._setup.has_own_table else {}
-        for key, entry in table.entries.items() if table is not None else ():
-            if table is None or key in table.ignore:
-                continue
-            if key in own:
-                meant = self.entries[own[key]]
-                word = Word(meant.title, meant.labels[0], meant.name, own[key])
-                weighted[key] = WordWeights((self._word_number(word),), (1.0,))
-            elif weights_of_id := self._word_weights(entry):
-                weighted[key] = weights_of_id
+        if table is not None and slot is None and self._setup.has_own_table:
+            own = self.entry_numbers[None]
+            for key in table.entries:
+                if key in own and key not in table.ignore:
+                    meant = self.entries[own[key]]
+                    number = self._word_number(meant.title, meant.readings[0], meant.name, own[key])
+                    weighted[key] = WordWeights((number,), (1.0,))
+        if table is not None and len(weighted) < len(table.entries.keys() - table.ignore):
+            for key, readings in self._readings(slot, table).items():
+                if key not in weighted and (found := self._word_weights(table.entries[key], readings)):
+                    weighted[key] = found
+            weighted = self.word_weights[slot] = {
+                key: weighted[key] for key in table.entries if key in weighted
+            }
         self.word_numbers[slot] = {key: weights_of_id.heaviest for key, weights_of_id in weighted.items()}
 
-    def _word_weights(self, entry: Entry) -> WordWeights | None:
-        parsed = [parse_label(text, self.wordnet) for text in entry.labels]
-        if entry.weights is None:
-            kept = meaningful(parsed)
-        else:
-            kept = [i for i, label in enumerate(parsed) if label.kind is not Kind.DROPPED]
-        name = entry.name if len(kept) == 1 else None
+    def _word_weights(self, entry: Entry, readings: dict[int, Reading]) -> WordWeights | None:
+        name = entry.name if len(readings) == 1 else None
         words = tuple(
-            self._word_number(Word(name or entry.labels[i], parsed[i], name and spelling_of(name)))
-            for i in kept
+            self._word_number(name or entry.labels[i], reading, name and spelling_of(name))
+            for i, reading in readings.items()
         )
-        weights = [1.0 if entry.weights is None else entry.weights[i] for i in kept]
+        if entry.weights is None:
+            return WordWeights(words, (1 / len(words),) * len(words))
+        weights = [entry.weights[i] for i in readings]
         if not any(weights):
             return None
         # Scaling by the largest first keeps the sum finite.
         largest = max(weights)
         total = sum(weight / largest for weight in weights)
-        return WordWeights(
-            words, tuple(weight / largest / total for weight in weights), entry.weights is not None
-        )
+        return WordWeights(words, tuple(weight / largest / total for weight in weights), True)
 
-    def _word_number(self, word: Word) -> int:
-        identity = ("word", word.label.spelling, word.name, word.entry)
-        if identity not in self._seen:
-            self._seen[identity] = len(self.words)
-            self.words.append(word)
-            if word.label.kind is Kind.OUTSIDE:
-                self.concept_of(word.label)
-        return self._seen[identity]
+    def _word_number(self, title: str, reading: Reading, name: str | None, entry: int | None = None) -> int:
+        identity = (reading.label.spelling, name, entry, reading.bare, reading.rule)
+        if (number := self._seen.setdefault(identity, len(self.words))) == len(self.words):
+            called = self._called(reading)
+            if called in self._settled:
+                concept = self._spelled[called]
+            elif reading.label.kind is Kind.OUTSIDE:
+                concept = self._own_concept(called)
+            else:
+                concept = reading.sense if reading.label.kind is Kind.SENSE else None
+            self.words.append(
+                Word(title, reading, None if reading.is_alias else name, entry, called, concept)
+            )
+        return number
+
+    def _called(self, reading: Reading) -> str:
+        label, texts = reading.label, [reading.label.spelling, reading.bare]
+        # A qualifier or a synonym may rule out the very sense that the truth has.
+        if self.is_natural and label.kind is Kind.WORD and reading.rule not in ("qualifier", "synonyms"):
+            forms = [label.word]
+            if reading.sense in label.base_senses:
+                forms += self.wordnet.base_forms(label.word)
+            if reading.is_phrase and not self._name_endings.isdisjoint(forms):
+                # A class's name is a compound too: "a red stop sign".
+                before = f"_{reading.bare}".partition(f"_{label.word}")[0].split("_")[1 - _LONGEST_NAME :]
+                endings = ("_".join([*before[i:], form]) for i in range(len(before)) for form in forms)
+                texts += (ending for ending in endings if ending in self.named)
+            texts += forms
+        return next(filter(self._is_known, texts), reading.bare)

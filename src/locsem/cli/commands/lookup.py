@@ -22,7 +22,7 @@ def command(word: tuple[str, ...], wordnet: str, as_json: bool) -> None:
     concept = None if reading.sense is None else index.name(reading.sense)
     if as_json:
         rows = [sense._asdict() for sense in senses]
-        if reading.rule not in ("as written", "synonyms"):
+        if not reading.is_literal:
             read = {"words": reading.words, "rule": reading.rule}
             rows = [row | read | {"chosen": row["concept"] == concept} for row in rows]
         print_json(rows)

@@ -18,7 +18,17 @@ from locsem.evaluator import Evaluator
 from locsem.jobs import Files, Running, make_plan, run_plan
 from locsem.records import Settings, check_run_output, missing_images
 
-_INPUT_FLAGS = ("classes", "predicted_classes", "colours", "similarity", "images", "masks", "predicted_masks")
+_INPUT_FLAGS = (
+    "classes",
+    "predicted_classes",
+    "colours",
+    "similarity",
+    "taxonomy",
+    "aliases",
+    "images",
+    "masks",
+    "predicted_masks",
+)
 
 
 @click.command()

@@ -12,6 +12,7 @@ from locsem._archive import check_archive_output
 from locsem._errors import InputError
 from locsem._files import StrPath, check_path, make_folder
 from locsem.evaluator import Evaluator
+from locsem.formats.links import with_links_read
 from locsem.lexicon import (
     VOID_IDS,
     Classes,
@@ -28,7 +29,8 @@ from locsem.records import KIND, ImageId, Record, Settings, Setup, make_setup
 
 def given_setup(classes: Any, predicted_classes: Any, options: Mapping[str, Any]) -> Setup:
     """What the user gave, before the framework has said anything of its data set."""
-    settings = Settings().changed({name: value for name, value in options.items() if name != "wordnet"})
+    given = {name: value for name, value in options.items() if name != "wordnet"}
+    settings = Settings().changed(with_links_read(given))
     return make_setup(classes, predicted_classes, settings, options.get("wordnet"))
 
 

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from locsem._arguments import check_count, require
 from locsem._errors import InputError
 from locsem._files import StrPath, read_text
+from locsem.formats.links import with_links_read
 from locsem.labelers._train import choose_recipe
 from locsem.labelers.methods import CLASSIFIERS, VARIANTS, blank_labeler, check_variant, make_labeler
 from locsem.lexicon import find_preset
@@ -93,6 +94,9 @@ def _design(top: dict[str, Any], root: Path, split: str, stem: str) -> Design:
     scoring = dict(top.get("scoring", {}))
     paper = scoring.pop("paper", False)
     require("paper", paper, isinstance(paper, bool), "true or false")
+    scoring |= {
+        name: root / scoring[name] for name in ("taxonomy", "aliases") if isinstance(scoring.get(name), str)
+    }
     classes = top.get("classes")
     return Design(
         top.get("title", stem),
@@ -103,7 +107,7 @@ def _design(top: dict[str, Any], root: Path, split: str, stem: str) -> Design:
         _seeds(top.get("seeds", 3)),
         top.get("min_count", 2),
         {name: check_count(name, top[name]) for name in ("words_per_image", "commonest") if name in top},
-        Settings().changed((dict(PAPER) if paper else {}) | scoring),
+        Settings().changed((dict(PAPER) if paper else {}) | with_links_read(scoring)),
         _runs(top["runs"], root, bool(train.maps and scored.maps)),
     )
 

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 from locsem.analysis import Result
 from locsem.formats.classes import labels_cell, text_cell
-from locsem.lexicon import Entry, parse_label, spelling_of
-from locsem.measures import EARNS_NOTHING, OUTSIDE, Guess
+from locsem.lexicon import Entry, spelling_of
+from locsem.measures import EARNS_NOTHING, OUTSIDE, PHRASE, Guess
 from locsem.records import ABSTAINED
 from locsem.web.report._classes import calls_of
 from locsem.web.report._paths import image_folder
@@ -66,6 +66,8 @@ class _Fixes:
 
     def of_label(self, guess: Guess) -> dict[str, Any]:
         spelling = spelling_of(guess.label)
+        if guess.side == "taxonomy":
+            return vars(guess) | {"share": 0, "where": "", "choices": []}
         if guess.side == "truth":
             share = sum(self._class_shares[c] for c in self._classes.by_spelling.get(spelling, ()))
         else:
@@ -79,7 +81,7 @@ class _Fixes:
         named = [use for use in uses if use.entry.name == guess.label]
         uses = (guess.side == "prediction" and named) or uses
         shown = [use for use in uses if use.image == uses[0].image]
-        keeps_name = guess.kind == OUTSIDE and guess.side == "truth"
+        keeps_name = guess.kind in (OUTSIDE, PHRASE) and guess.side == "truth"
         choices = [
             [description, "\n".join(_line(use, spelling, label, keeps_name) for use in shown)]
             for label, description in self._labels_offered(guess, spelling)
@@ -133,7 +135,9 @@ class _Fixes:
                 under = self._under(self._numbers[guess.label])
                 concepts = [concept for truth in under for concept in self._classes.concepts[truth]]
         else:
-            concepts = list(parse_label(spelling, wordnet).candidates)
+            # What was taken comes first.
+            candidates = self._vocabulary.read(spelling).label.candidates
+            concepts = sorted(candidates, key=lambda c: self._vocabulary.concept_name(c) != guess.concept)
         for concept in dict.fromkeys(concepts):
             if concept < len(wordnet):
                 yield wordnet.name(concept), f"{wordnet.name(concept)}: {short_gloss(wordnet, concept)}"

@@ -24,18 +24,18 @@ def truth_tree(results: Sequence[Result]) -> list[Node]:
     `by` has each system's weight, and the credit that it earned.
     """
     vocabulary, classes = results[0].dataset.vocabulary, results[0].evaluation.class_map.classes
-    wordnet = vocabulary.wordnet
+    wordnet, taxonomy = vocabulary.wordnet, vocabulary.taxonomy
     concepts = results[0].evaluation.weighting.labels.concepts.tolist()
     names = zip(concepts, vocabulary.concept_names(concepts), strict=True)
     labels = {concept: name for concept, name in names if name in results[0].per_concept}
 
     @cache
     def depth(concept: int) -> int:
-        return max(map(depth, wordnet.parents(concept)), default=-1) + 1
+        return max(map(depth, taxonomy.parents(concept)), default=-1) + 1
 
     below: dict[int | None, set[int]] = {}
     for concept in labels:
-        while parents := wordnet.parents(concept):
+        while parents := taxonomy.stated_parents(concept) or taxonomy.parents(concept):
             # The longest way up is the most telling: a person is an organism before a causal agent.
             parent = max(parents, key=depth)
             below.setdefault(parent, set()).add(concept)
@@ -44,7 +44,7 @@ def truth_tree(results: Sequence[Result]) -> list[Node]:
 
     def described(concept: int) -> Node:
         if concept >= len(wordnet):
-            return {"name": labels[concept], "concept": None, "gloss": ""}
+            return {"name": vocabulary.concept_name(concept), "concept": None, "gloss": ""}
         name = wordnet.lemmas(concept)[0].replace("_", " ")
         return {"name": name, "concept": wordnet.name(concept), "gloss": short_gloss(wordnet, concept)}
 
@@ -63,7 +63,7 @@ def truth_tree(results: Sequence[Result]) -> list[Node]:
 
     roots = sorted(below.get(None, ()))
     found = [grown(root) for root in roots if root < len(wordnet)]
-    if outside := [leaf(root) for root in roots if root >= len(wordnet)]:
+    if outside := [grown(root) for root in roots if root >= len(wordnet)]:
         found.append(_branch({"name": "Not in WordNet", "concept": None, "gloss": ""}, outside))
     return found
 
