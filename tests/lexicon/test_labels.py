@@ -1,4 +1,4 @@
-"""Every way to write a label, seen in what a run makes of it."""
+"""Every way to write a label for the literal reading, seen in what a run makes of it."""
 
 import pytest
 from hypothesis import given
@@ -9,7 +9,7 @@ from locsem.lexicon._labels import spelling_of
 
 
 def result_of(truth, words, **options):
-    evaluator = Evaluator(truth, words, **options)
+    evaluator = Evaluator(truth, words, reading="literal", **options)
     evaluator.add("a", [range(len(truth))], [[0] * len(truth)])
     return evaluator.result()
 
@@ -112,7 +112,7 @@ def test_senses_that_do_not_exist(label):
     with pytest.raises(
         InputError, match=r"id 0: the sense .* does not exist in WordNet 3\.0.*locsem lookup"
     ) as error:
-        Classes([label])
+        Evaluator([label], reading="literal")
     assert repr(label) in str(error.value)
 
 

@@ -49,7 +49,7 @@ class Scene:
         evaluator = Evaluator(
             _table(first.truth) if self.one_table else None,
             _table(first.prediction) if self.kind == "two tables" else None,
-            **options,
+            **{"reading": "literal"} | options,  # the oracle's
         )
         for image in self.images:
             truth, predicted = image.truth, image.prediction

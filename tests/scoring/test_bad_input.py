@@ -219,8 +219,8 @@ def test_bad_questions(evaluator, ask, parts):
 
 def test_strict_names_the_image_of_a_table():
     evaluator = Evaluator(strict=True)
-    with saying("image 'a'", "'liver lesion' in the truth: not in WordNet", "a WordNet noun"):
+    with saying("image 'a'", "'liver lesion' in the truth: phrase read", "a kind of 'lesion'"):
         evaluator.add("a", Segmentation([[0]], ["liver lesion"]), Segmentation([[0]], ["sky"]))
     assert len(evaluator) == 0
-    with saying("'liver lesion' in the prediction", "a WordNet noun"):
-        Evaluator(["sky"], ["liver lesion"], strict=True)
+    with saying("'NCR' in the prediction", "a WordNet noun"):
+        Evaluator(["sky"], ["NCR"], strict=True)

@@ -9,7 +9,7 @@ from scoring.checks import assert_figures
 from locsem import Classes, Evaluator, Segmentation
 
 # What a case means unless it says otherwise.
-UNSTATED = {"abstain": "excused", "specific": "wrong"}
+UNSTATED = {"reading": "literal", "abstain": "excused", "specific": "wrong"}
 
 
 @pytest.mark.parametrize(("file", "count"), [("small.json", 42), ("specific.json", 10)])

@@ -41,7 +41,8 @@ def test_they_merge_and_lose_their_paths(cli, scratch):
 
 
 def test_one_merges_with_a_shard_of_today(cli, scratch):
-    cli("score", *JOB, "--shard", "2/2", "--abstain", "excused", "--specific", "wrong", "--save", "2.run")
+    as_released = "--abstain", "excused", "--specific", "wrong", "--reading", "literal"
+    cli("score", *JOB, "--shard", "2/2", *as_released, "--save", "2.run")
     merged = Evaluator.load(RELEASED / "shard-1.run")
     merged.merge(Evaluator.load("2.run"))
     assert_holds(merged.result().to_dict(), EXPECTED["all"] | {"warnings": []})

@@ -105,7 +105,8 @@ def test_many_confidences_give_twenty_points():
 
 def test_guesses():
     truth = Classes(["windows", "gates", "liver lesion", "sky", "cattle.n.01"], names={4: "moo-cow!"})
-    result = score([range(5)], [range(5)], truth, ["toaster", "zebra", "stuff-other", "sky", "Moo-Cow!"])
+    words = ["toaster", "zebra", "stuff-other", "sky", "Moo-Cow!"]
+    result = score([range(5)], [range(5)], truth, words, reading="literal")
     assert {(guess.kind, guess.side, guess.label, guess.concept) for guess in result.guesses} == {
         ("sense assumed", "truth", "windows", "windows.n.01"),
         ("sense assumed", "truth", "gates", "gates.n.01"),

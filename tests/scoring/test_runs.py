@@ -371,7 +371,10 @@ def test_version_1_opens_with_all_that_it_holds():
     Besides `every_kind_of_image`, it has a similarity matrix, and a void image of 2**33 pixels with the
     origin and stamp of a folder job.
     """
-    old, new = Evaluator.load(VERSION_1), every_kind_of_image(**ALL_OPTIONS, specific="wrong")
+    old, new = (
+        Evaluator.load(VERSION_1),
+        every_kind_of_image(**ALL_OPTIONS, specific="wrong", reading="literal"),
+    )
     result = old.result()
     scores = [getattr(result, name).score for name in ("frequency", "range", "miou", "open_miou", "pq")]
     assert scores == pytest.approx(

@@ -62,6 +62,12 @@ class Resolution(NamedTuple):
         The name of the rule that found those words.
     sense_rule : str or None
         The name of the rule that chose among their senses.
+
+    Examples
+    --------
+    >>> found = locsem.resolve("a slice of pizza")
+    >>> found.words, found.rule
+    ('pizza', 'of')
     """
 
     concept: str | None

@@ -8,13 +8,14 @@ from locsem.lexicon import Kind, Reading
 from locsem.measures._weighting import Weighting
 from locsem.records import IGNORED, Vocabulary, Word, totals
 
-ASSUMED, OUTSIDE, PHRASE, EARNS_NOTHING, NO_KNOWN_SENSE = (
+_KINDS = ASSUMED, OUTSIDE, PHRASE, EARNS_NOTHING, NO_KNOWN_SENSE = (
     "sense assumed",
     "not in WordNet",
     "phrase read",
     "earns nothing",
     "no known sense",
 )
+_SIDES = "truth", "taxonomy", "prediction"
 
 _Fields = tuple[str, str, str, str | None, str]  # those of a guess, less its pixels
 
@@ -22,7 +23,7 @@ _Fields = tuple[str, str, str, str | None, str]  # those of a guess, less its pi
 @dataclass(frozen=True)
 class Guess:
     kind: str
-    side: str  # "truth", "prediction" or "taxonomy"
+    side: str  # "truth", "taxonomy" or "prediction"
     label: str
     concept: str | None  # what it was taken for
     fix: str
@@ -39,9 +40,11 @@ def all_guesses(weighting: Weighting) -> list[Guess]:
     for number, word in enumerate(vocabulary.words):
         if weighting.senses.stated[number] != ():
             found += [(fields, of_word[number]) for fields in _word_guesses(weighting, number, word)]
-    kinds: dict[tuple[str, str], dict[_Fields, int]] = {}
+    kinds: dict[tuple[str, str], dict[_Fields, int]] = {
+        (kind, side): {} for side in _SIDES for kind in _KINDS
+    }
     for fields, pixels in found:
-        alike = kinds.setdefault(fields[:2], {})
+        alike = kinds[fields[:2]]
         alike[fields] = alike.get(fields, 0) + pixels
     return [
         Guess(*fields, alike[fields])
