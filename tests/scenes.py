@@ -40,6 +40,7 @@ def figures_of(evaluator):
         "miou": result.miou.score,
         "dice": result.dice.score,
         "dice_per_image": result.dice.per_image,
+        "best_named_miou": result.masks_and_names.score,
         "open_miou": result.open_miou.score,
         "pixel_accuracy": result.miou.pixel_accuracy,
         "mean_accuracy": result.miou.mean_accuracy,

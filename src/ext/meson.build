@@ -11,6 +11,7 @@ kernels = files(
   'measures/weighting.pyx',
   'mil/density.pyx',
   'mil/svm.pyx',
+  'records/bands.pyx',
   'records/components.pyx',
   'records/counting.pyx',
   'records/masks.pyx',

@@ -226,3 +226,28 @@ def test_a_notebook_shows_a_summary(browser, scene, tmp_path):
     page = browser.open(tmp_path / "cell.html")
     assert page.locator("tr").first.locator("b").text_content() == "0.5000"
     assert f"{MARKUP} → {QUOTED} (50.0%)" in page.inner_text("body")
+
+
+def test_a_class_and_a_confusion_lead_to_their_images(browser, scene):
+    page = browser.open(scene / "one.html")
+    dialog = page.get_by_role("dialog")
+
+    def lit(panel):
+        paths = dialog.locator(".picture").first.locator(f".{panel} path[fill^='#']")
+        paths.first.wait_for(state="attached")
+        return [
+            fill != "#20252c" for fill in paths.evaluate_all("all => all.map(p => p.getAttribute('fill'))")
+        ]
+
+    page.locator("#classes").get_by_role("button", name="grass", exact=True).click()
+    assert dialog.locator("ol .as-typed").all_text_contents() == ["perfect", "vague"]
+    assert dialog.locator(".picture h3").all_text_contents() == ["perfect", "vague"]
+    assert lit("truth") == [False, True, False]
+    page.keyboard.press("Escape")
+    expect(dialog).to_have_count(0)
+
+    page.locator("#confusions .examples-link").first.click()
+    assert dialog.locator("ol li").first.text_content() == "wrong1,200 pixels"
+    assert (lit("truth"), sum(lit("prediction-0"))) == ([True, False, False], 1)
+    dialog.get_by_role("button", name="Close").click()
+    expect(dialog).to_have_count(0)

@@ -16,7 +16,7 @@ from locsem.measures import MEASURES
 def _paths(value: Any, path: str) -> Iterator[tuple[str, str]]:
     """Each number within a measure's value, by its name in a check. A part that has a score stands for it."""
     if is_dataclass(value):
-        yield path, f"{path}.score"
+        yield path, f"{path}.{'score' if hasattr(value, 'score') else next(iter(vars(value)))}"
         for name, part in vars(value).items():
             yield from _paths(part, f"{path}.{name}")
     elif isinstance(value, int | float):

@@ -105,6 +105,7 @@ option_flags = together(
     click.option(
         "--trust-ids/--no-trust-ids", default=None, help="Score maps that seem to follow another numbering."
     ),
+    click.option("--boundary/--no-boundary", default=None, help="Also count the pixels for Boundary IoU."),
     _choice("miou_over", "Average classes present in either map, or in the truth."),
     click.option(
         "--class-map", metavar="WORD=CLASS", multiple=True, help="For mIoU and PQ. WORD= means no class."

@@ -4,9 +4,12 @@
 from locsem.measures._frequency import Frequency
 from locsem.measures._range import Range
 from locsem.measures._miou import MeanIoU
+from locsem.measures._masks_and_names import MasksAndNames
 from locsem.measures._open_miou import OpenMeanIoU
 from locsem.measures._dice import Dice
 from locsem.measures._group_miou import GroupMeanIoU
+from locsem.measures._boundary_iou import BoundaryIoU
+from locsem.measures._referring import Referring
 from locsem.measures._pq import PanopticQuality, Quality
 from locsem.measures._open_pq import OpenPanopticQuality
 from locsem.measures._ap import AveragePrecision

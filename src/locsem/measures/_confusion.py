@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from locsem.measures._class_map import ClassMap
-from locsem.records import IGNORED, Dataset, Flags, Floats, Ints, group_pairs, ratio, totals
+from locsem.records import IGNORED, Block, Dataset, Flags, Floats, Ints, group_pairs, ratio, totals
 
 
 class Counts(NamedTuple):
@@ -54,20 +54,23 @@ def pooled_confusion(dataset: Dataset, class_map: ClassMap) -> Confusion:
 
 def image_counts(dataset: Dataset, class_map: ClassMap) -> Iterator[tuple[Ints, Ints, Counts]]:
     """A block at a time: each image with each class in its truth or prediction, and their counts."""
+    return (block_counts(block, class_map, Counts(*[block.cell_pixels] * 3)) for block in dataset.blocks())
+
+
+def block_counts(block: Block, class_map: ClassMap, cells: Counts) -> tuple[Ints, Ints, Counts]:
+    """`cells` has what each cell adds if its classes agree, to its true class, and to its predicted class."""
     none = len(class_map.classes)
-    for block in dataset.blocks():
-        truth = class_map.classes.of_entry[block.truth.number]
-        predicted = class_map.of_word[block.prediction.number]
-        cell_truth, cell_predicted = truth[block.cell_truth], predicted[block.cell_prediction]
-        pixels = block.cell_pixels * (cell_truth != none)
-        images, classes, groups = group_pairs(
-            np.concatenate([block.truth.image, block.prediction.image]), np.concatenate([truth, predicted])
-        )
-        of_truth, of_predicted = groups[block.cell_truth], groups[len(truth) + block.cell_prediction]
-        counts = Counts(
-            totals(of_truth, pixels * (cell_truth == cell_predicted), len(images)),
-            totals(of_truth, pixels, len(images)),
-            totals(of_predicted, pixels, len(images)),
-        )
-        kept = (classes != none) & counts.present("either")
-        yield block.first + images[kept], classes[kept], Counts(*(column[kept] for column in counts))
+    truth = class_map.classes.of_entry[block.truth.number]
+    predicted = class_map.of_word[block.prediction.number]
+    cell_truth, cell_predicted = truth[block.cell_truth], predicted[block.cell_prediction]
+    images, classes, groups = group_pairs(
+        np.concatenate([block.truth.image, block.prediction.image]), np.concatenate([truth, predicted])
+    )
+    of_truth, of_predicted = groups[block.cell_truth], groups[len(truth) + block.cell_prediction]
+    counts = Counts(
+        totals(of_truth, cells.right * (cell_truth == cell_predicted), len(images)),
+        totals(of_truth, cells.truth, len(images)),
+        totals(of_predicted, cells.predicted * (cell_truth != none), len(images)),
+    )
+    kept = (classes != none) & counts.present("either")
+    return block.first + images[kept], classes[kept], Counts(*(column[kept] for column in counts))

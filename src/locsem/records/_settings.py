@@ -53,6 +53,7 @@ class Settings(NamedTuple):
     combine: str = "heaviest"
     strict: bool = False
     trust_ids: bool = False
+    boundary: bool = False
     miou_over: str = "either"
     class_map: tuple[tuple[Reference, Reference | None], ...] = ()
     exclude: tuple[Reference, ...] = ()

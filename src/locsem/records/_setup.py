@@ -10,6 +10,7 @@ import numpy as np
 
 from locsem._errors import InputError
 from locsem.lexicon import BUNDLED_VERSION, Classes, WordNet, check_literal, load_wordnet, table_difference
+from locsem.records._bands import count_bands
 from locsem.records._instances import Instances
 from locsem.records._objects import Objects, has_map, matching_extras, truth_extras, without_map
 from locsem.records._overlap import Extras, Overlap, count_overlap, count_pieces, pieces_to_extras
@@ -28,7 +29,10 @@ class Extra(NamedTuple):
     counted: Callable[[Pixels, Pixels], Extras]
 
 
-EXTRAS = (Extra("regions", "components", "pieces", lambda *maps: pieces_to_extras(count_pieces(*maps))),)
+EXTRAS = (
+    Extra("regions", "components", "pieces", lambda *maps: pieces_to_extras(count_pieces(*maps))),
+    Extra("boundary", True, "bands", count_bands),
+)
 
 
 _OPTIONS_OF_MASKS = ("iou_type", "min_score", "crowds")

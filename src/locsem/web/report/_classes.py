@@ -8,6 +8,7 @@ import numpy as np
 
 from locsem.analysis import Result
 from locsem.records import ABSTAINED, IGNORED, Floats, Ints, group_pairs, starts_of, totals
+from locsem.web.report._examples import examples
 from locsem.web.report._verdicts import PLACES, VERDICTS
 
 _WORDS_OF_A_CLASS = 12
@@ -44,6 +45,7 @@ def class_rows(results: Sequence[Result]) -> list[dict[str, Any]]:
     classes, vocabulary = results[0].evaluation.class_map.classes, results[0].dataset.vocabulary
     shares = calls_of(results[0]).shares("truth", len(classes))
     by_class = zip(*map(_class_figures, results), strict=True)
+    found = examples(results[0], ())[0]
     rows = zip(classes.keys, classes.names, classes.concepts, shares, by_class, strict=True)
     return [
         {
@@ -52,8 +54,10 @@ def class_rows(results: Sequence[Result]) -> list[dict[str, Any]]:
             "concepts": vocabulary.concept_names(concepts),
             "share": share,
             "by": figures,
+            "place": place,
+            "images": found[place],
         }
-        for key, name, concepts, share, figures in rows
+        for place, (key, name, concepts, share, figures) in enumerate(rows)
         if share or any(not math.isnan(found["iou"]) for found in figures)
     ]
 
@@ -95,13 +99,18 @@ def confusions(result: Result) -> list[dict[str, Any]]:
     is_right = np.where(calls.verdict == _NO_CONCEPT, mapped == calls.truth, calls.verdict == _SAME)
     wrong = np.flatnonzero((~is_right | is_other_class) & (calls.word != ABSTAINED))[:_CONFUSIONS]
     sizes = totals(calls.truth, calls.pixels, len(class_map.classes))
+    rows = list(zip(*(column[wrong].tolist() for column in calls), strict=True))
+    pairs = list(dict.fromkeys(row[:2] for row in rows))
+    found = dict(zip(pairs, examples(result, pairs)[1], strict=True))
     return [
         {
+            "place": truth,
+            "images": found[truth, word],
             "truth": class_map.classes.names[truth],
             "word": word_title(result, word),
             "verdict": verdict,
             "share": pixels / sizes.sum(),
             "ofClass": pixels / sizes[truth],
         }
-        for truth, word, verdict, pixels in zip(*(column[wrong].tolist() for column in calls), strict=True)
+        for truth, word, verdict, pixels in rows
     ]

@@ -1,6 +1,7 @@
 """The table of all images, and the gallery of the best and the worst."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice, zip_longest
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from locsem.web.report._paths import image_folder
 _COLUMNS = ("frequency", "range", "miou", "coverage")
 # Images in a group of the gallery: of one system, and of several.
 _ALONE, _TOGETHER = 12, 6
+_EXAMPLES = 48  # further images, shared among the systems
 _GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 
@@ -31,12 +33,21 @@ def _column(result: Result, name: str) -> Floats:
     return np.array([row.get(name, np.nan) for row in result.per_image.values()])
 
 
-def gallery(results: Sequence[Result], finders: Sequence[MapFinder], *, is_pair: bool) -> dict[str, Any]:
-    """`groups` and `pictures` go by an image's position. `notes` say what was left out, and why."""
+def gallery(
+    results: Sequence[Result], finders: Sequence[MapFinder], rows: Sequence[dict[str, Any]], *, is_pair: bool
+) -> dict[str, Any]:
+    """`groups` and `pictures` go by an image's position. `notes` say what was left out, and why.
+
+    The `images` of `rows`, which have the largest faults first, are drawn as far as there is room.
+    """
     groups = [{"title": title, "images": chosen} for title, chosen in _groups(results, is_pair) if chosen]
     pictures: dict[str, Any] = {}
     lacking: dict[tuple[str, str], dict[str, None]] = {}
-    for position in sorted({position for group in groups for position in group["images"]}):
+    shown = {position for group in groups for position in group["images"]}
+    # Each row's first image comes before any row's second.
+    ranks = zip_longest(*(row["images"] for row in rows))
+    wanted = dict.fromkeys(image[0] for rank in ranks for image in rank if image and image[0] not in shown)
+    for position in sorted(shown.union(islice(wanted, _EXAMPLES // len(results)))):
         pictures[str(position)], faults = _picture(results, finders, position)
         for fault in faults:
             lacking.setdefault(fault, {})[str(results[0].dataset.image_ids[position])] = None

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Sequence, Sized
 from dataclasses import asdict
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from locsem._arguments import require
@@ -142,7 +143,10 @@ class Report:
         """The systems were scored against the same truth. `more` goes to the page as it is."""
         results = [system.result for system in systems]
         finders = [MapFinder(system.result, self._photos, system.redraw) for system in systems]
-        pictures = gallery(results, finders, is_pair="differences" in more)
+        classes, confused = class_rows(results), list(map(confusions, results))
+        faults = sorted(classes, key=lambda row: -row["share"] * (1 - row["by"][0]["verdicts"][0]))
+        rows = [row for rank in zip_longest(faults, *confused) for row in rank if row]
+        pictures = gallery(results, finders, rows, is_pair="differences" in more)
         paths = [*self._paths, *(path for each in results for path in source_paths(each.dataset.records))]
         if folder := image_folder(results[0]):
             paths.append(f"{folder}image")
@@ -160,14 +164,14 @@ class Report:
                     "name": name,
                     "scores": scores(result, intervals, self.reword),
                     "verdicts": result.verdicts,
-                    "confusions": confusions(result),
+                    "confusions": its_confusions,
                     "guesses": guess_table(result),
                 }
-                for name, result, intervals, _ in systems
+                for (name, result, intervals, _), its_confusions in zip(systems, confused, strict=True)
             ],
             "hasMaps": not any(result.dataset.why_no_map for result in results),
             "precision": precision_rows(results),
-            "classes": class_rows(results),
+            "classes": classes,
             "tree": truth_tree(results),
             "images": image_rows(results),
             "gallery": pictures | {"notes": worded(pictures["notes"])},

@@ -3,6 +3,7 @@
 import { asTyped, element } from "../page.js";
 import { figureColumns } from "./columns.js";
 import { badge, content, exists, fixed, muted, several, share, systemName } from "./content.js";
+import { examplesLink } from "./examples.js";
 import { call, stack, swatch, track, verdictOf, verdictTag, wordOrSilence } from "./marks.js";
 import { Table } from "./table.js";
 
@@ -34,7 +35,7 @@ function classTable(systems, measures, tools) {
   const size = { title: "Pixels", hint: "Its share of the truth's pixels", kind: "number", value: (row) => row.share, cell: (row) => share(row.share) };
   const plain = { cell: (value) => fixed(value) };
   const columns = [
-    { title: "Class", kind: "name", rising: true, value: (row) => row.name, cell: className },
+    { title: "Class", kind: "name", rising: true, value: (row) => row.name, cell: (row) => className(row, systems) },
     size,
     ...figureColumns(systems, isAlone ? "Frequency" : "Freq.", figure("frequency"), { hint: "The frequency score on this class's concept", ...(isAlone ? {} : plain) }),
     ...measures.flatMap(([key, title], place) => figureColumns(systems, title, figure(key), place ? { ...plain, kind: "minor" } : isAlone ? {} : plain)),
@@ -51,9 +52,9 @@ function classTable(systems, measures, tools) {
   return new Table({ columns, tools, rows: content.classes, noun: ["class", "classes"], texts, placeholder, sortBy: size, kind: isAlone ? "classes" : "classes dense" }).element;
 }
 
-function className({ name, id, concepts }) {
+function className({ name, id, concepts, place, images }, systems) {
   const facts = [id === null ? "" : `id ${id}`, concepts.join(" | ")].filter((fact) => fact && fact !== name);
-  return [asTyped(name), element("small", { class: "as-typed" }, facts.join(" · "))];
+  return [examplesLink(asTyped(name), images, { place }, systems), element("small", { class: "as-typed" }, facts.join(" · "))];
 }
 
 function called(system, { called, verdicts, others }) {
@@ -81,7 +82,7 @@ export function confusions(systems) {
       cell: (row) => element("span", { class: "meter" }, track(row.share / largest, system.letter), share(row.share)),
     };
     const columns = [
-      { title: "Truth → word", kind: "name", rising: true, value: (row) => row.truth, cell: (row) => call(row.truth, row.word) },
+      { title: "Truth → word", kind: "name", rising: true, value: (row) => row.truth, cell: (row) => examplesLink(call(row.truth, row.word), row.images, row, [system]) },
       { title: "Verdict", rising: true, value: (row) => row.verdict, cell: (row) => verdictTag(row.verdict) },
       { title: "Of the class", kind: "number minor", value: (row) => row.ofClass, cell: (row) => share(row.ofClass) },
       pixels,

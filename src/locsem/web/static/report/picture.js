@@ -29,7 +29,8 @@ function drawNext() {
   });
 }
 
-export function picture(position, systems) {
+/** With a `mark`, all is dark but the class at its `place`, and in the prediction its `word` if it has one. */
+export function picture(position, systems, mark) {
   const found = content.gallery.pictures[position];
   const figures = systems.map((system) => {
     const { frequency, miou } = content.images.by[system.index];
@@ -51,12 +52,12 @@ export function picture(position, systems) {
     "article",
     { class: "card picture" },
     element("header", {}, element("h3", {}, asTyped(content.images.names[position]), found.caption && muted(` ${found.caption}`)), ...figures),
-    found.truth && panels(found, systems),
+    found.truth && panels(found, systems, mark),
     ...calls,
   );
 }
 
-function panels(found, systems) {
+function panels(found, systems, mark) {
   const drawn = systems.map((system) => ({ system, ...found.by[system.index] }));
   const colours = new Map();
   const kept = Math.min(COLOURS.length - SPARE_COLOURS, new Set(found.truth.regions.map(([, key]) => key)).size);
@@ -67,7 +68,8 @@ function panels(found, systems) {
     }
     return title === null ? NOTHING : colours.get(key);
   };
-  const named = (layer) => layer && { layer, fills: layer.regions.map(colour), tag: ([title]) => title };
+  const isMarked = ([title, key], layer) => !mark || (layer !== found.truth && "word" in mark ? title === mark.word : key === mark.place);
+  const named = (layer) => layer && { layer, fills: layer.regions.map((region) => (isMarked(region, layer) ? colour(region) : NOTHING)), tag: ([title]) => title };
   const judged = (layer) => layer && { layer, fills: layer.regions.map((place) => (place < 0 ? NOTHING : paint(place))), tag: (place) => content.verdicts[place]?.name };
   const views = [
     { area: "truth", title: ["Truth"], ...named(found.truth) },
@@ -104,6 +106,8 @@ function panels(found, systems) {
       return [muted(badge(system) || "Called"), element("span", { class: "system" }, element("b", {}, wordOrSilence(regionAt(prediction, x, y)[0])), verdict >= 0 && verdictTag(verdict))];
     });
     tip.replaceChildren(muted("Truth"), element("b", {}, truth === null ? element("i", { class: "muted" }, "ignored") : asTyped(truth)), ...said);
+    // A dialog lies above all else.
+    (grid.closest("dialog") ?? document.body).append(tip);
     tip.hidden = false;
     const left = Math.max(4, Math.min(event.clientX + 14, document.documentElement.clientWidth - tip.offsetWidth - 4));
     const above = event.clientY - tip.offsetHeight - 14;
