@@ -1,10 +1,12 @@
-"""Writes a fuzzer's first inputs: `seeds.py png|seg|coco FOLDER`."""
+"""Writes a fuzzer's first inputs: `seeds.py png|tiff|seg|coco FOLDER`."""
 
+import io
 import sys
 from itertools import product
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 from png_files import LAYOUTS, assemble, blobs, encode, filtered_rows, header, header_of, in_layout
 
 
@@ -16,6 +18,15 @@ def png_seeds():
         yield encode(pixels, filters, palette=layout == "palette", piece=50)
         yield assemble(header_of(pixels), filtered_rows(pixels, filters))
     yield assemble(header(5, 5, depth=4, colour_type=3, interlace=1), bytes(30))
+
+
+def tiff_seeds():
+    ids = blobs(np.random.default_rng(0), 9, 40, noise=0.02)
+    compressions = (None, "tiff_lzw", "tiff_adobe_deflate", "packbits")
+    for dtype, compression, predictor in product(("u1", "<u2", ">u2"), compressions, (1, 2)):
+        image, file = Image.fromarray(ids.astype(dtype)), io.BytesIO()
+        image.save(file, "TIFF", compression=compression, tiffinfo={278: 4, 317: predictor})
+        yield file.getvalue()
 
 
 def seg_seeds():
@@ -40,5 +51,6 @@ def coco_seeds():
 
 if __name__ == "__main__":
     target, folder = sys.argv[1:]
-    for number, seed in enumerate({"png": png_seeds, "seg": seg_seeds, "coco": coco_seeds}[target]()):
+    seeds = {"png": png_seeds, "tiff": tiff_seeds, "seg": seg_seeds, "coco": coco_seeds}
+    for number, seed in enumerate(seeds[target]()):
         Path(folder, f"seed-{number}").write_bytes(seed)

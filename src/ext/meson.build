@@ -26,6 +26,7 @@ c_sources = files(
   'formats/json_text.c',
   'formats/png_decode.c',
   'formats/seg_parse.c',
+  'formats/tiff_decode.c',
   'formats/unfilter.c',
   'records/dense_masks.c',
   'records/mask_layers.c',

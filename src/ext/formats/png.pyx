@@ -1,4 +1,4 @@
-"""Reads, checks, inflates and unfilters a PNG file.
+"""Reads, checks, inflates and unfilters a PNG file. A TIFF file of the usual kind is decoded by the same call.
 
 Where the build found libdeflate, that takes one release of the GIL. Otherwise the `deflate` package inflates: as
 fast on one thread, but threads then take the GIL twice for each file.
@@ -10,8 +10,9 @@ from cpython.object cimport PyObject
 from cpython.pycapsule cimport PyCapsule_New
 from libc.stdint cimport UINT32_MAX, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport free
+from libc.string cimport memcpy
 from png_decode cimport (
-    PNG_BAD_STREAM, PNG_DECODED, PNG_NO_MEMORY, PNG_OTHER_LAYOUT,
+    PNG_BAD_STREAM, PNG_DECODED, PNG_NO_MEMORY, PNG_NOT_PNG, PNG_OTHER_LAYOUT,
     png_check, png_file, png_image, png_load, png_reader, png_status, png_unfilter,
 )
 
@@ -26,6 +27,15 @@ from locsem._ext import cpu
 cdef extern from "png_linked.h" nogil:
     const bint LIBDEFLATE_LINKED
     png_status png_decode_linked(png_file *, uint64_t, int, png_image *)
+    bint tiff_decode_linked(const png_file *, uint64_t, png_image *)
+
+
+cdef extern from "tiff_decode.h" nogil:
+    enum: TIFF_SLACK
+    ctypedef int (*tiff_inflater)(void *, const uint8_t *, size_t, uint8_t *, size_t) noexcept
+    bint tiff_load(const char *, png_file *)
+    bint tiff_decode(const png_file *, uint64_t, tiff_inflater, void *, png_image *)
+    bint tiff_lzw(const uint8_t *, size_t, uint8_t *, size_t)
 
 
 INFLATER = "libdeflate, linked" if LIBDEFLATE_LINKED else "the deflate package"
@@ -63,6 +73,38 @@ cdef png_status _inflate(png_file *file, uint64_t max_pixels, png_image *image, 
     return status if <size_t>len(inflated) == image.rows_size else PNG_BAD_STREAM
 
 
+cdef int _inflate_strip(void *state, const uint8_t *stream, size_t size, uint8_t *out, size_t out_size) noexcept nogil:
+    with gil:
+        try:
+            inflated = _decompress(PyMemoryView_FromMemory(<char *>stream, size, PyBUF_READ), out_size)
+        except (deflate.DeflateError, ValueError, OverflowError, MemoryError):
+            return False
+        if <size_t>len(inflated) != out_size:
+            return False
+        memcpy(out, <char *>inflated, out_size)
+        return True
+
+
+cdef bint _read_tiff(const char *path, png_file *file, uint64_t max_pixels, png_image *image) noexcept nogil:
+    if LIBDEFLATE_LINKED:
+        return tiff_load(path, file) and tiff_decode_linked(file, max_pixels, image)
+    return tiff_load(path, file) and tiff_decode(file, max_pixels, _inflate_strip, NULL, image)
+
+
+def lzw(bytes stream, size_t size):
+    """The first `size` bytes of a TIFF file's strip or tile."""
+    out = np.empty(<object>size + TIFF_SLACK, _uint8)
+    cdef uint8_t[::1] view = out
+    cdef const uint8_t *start = stream
+    cdef size_t length = len(stream)
+    cdef bint is_whole
+    with nogil:
+        is_whole = tiff_lzw(start, length, &view[0], size)
+    if not is_whole:
+        raise ValueError("its LZW stream is corrupt or cut short")
+    return out[:size]
+
+
 cdef png_status _read(
     const char *path, uint64_t max_pixels, int level, png_image *image, PyObject *kept
 ) noexcept nogil:
@@ -76,6 +118,8 @@ cdef png_status _read(
             status = _inflate(&file, max_pixels, image, <list>kept, &rows)
         if status == PNG_DECODED:
             status = png_unfilter(<uint8_t *>rows, level, image)
+    if status == PNG_NOT_PNG and _read_tiff(path, &file, max_pixels, image):
+        status = PNG_DECODED
     free(file.bytes)
     return status
 

@@ -4,7 +4,7 @@ from libc.stdint cimport uint8_t, uint32_t, uint64_t
 
 cdef extern from "png_decode.h" nogil:
     ctypedef enum png_status:
-        PNG_DECODED, PNG_OTHER_LAYOUT, PNG_NO_MEMORY, PNG_BAD_STREAM
+        PNG_DECODED, PNG_OTHER_LAYOUT, PNG_NOT_PNG, PNG_NO_MEMORY, PNG_BAD_STREAM
 
     ctypedef struct png_file:
         uint8_t *bytes

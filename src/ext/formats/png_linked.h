@@ -1,8 +1,9 @@
-/* Decodes a loaded PNG file without Python, where the build found libdeflate. */
+/* Decodes a loaded PNG or TIFF file without Python, where the build found libdeflate. */
 #ifndef LOCSEM_PNG_LINKED_H
 #define LOCSEM_PNG_LINKED_H
 
 #include "png_decode.h"
+#include "tiff_decode.h"
 #include "unfilter.h"
 
 #if LIBDEFLATE_LINKED
@@ -22,9 +23,21 @@ static png_status png_decode_linked(png_file *file, uint64_t max_pixels, int lev
     if (failed) return PNG_BAD_STREAM;
     return status == PNG_DECODED ? png_unfilter(rows, level, image) : status;
 }
+
+static int linked_inflate(void *decompressor, const uint8_t *in, size_t in_size, uint8_t *out, size_t out_size) {
+    return !libdeflate_zlib_decompress(decompressor, in, in_size, out, out_size, NULL);
+}
+
+static int tiff_decode_linked(const png_file *file, uint64_t max_pixels, png_image *image) {
+    struct libdeflate_decompressor *decompressor = libdeflate_alloc_decompressor();
+    int is_decoded = decompressor && tiff_decode(file, max_pixels, linked_inflate, decompressor, image);
+    libdeflate_free_decompressor(decompressor);
+    return is_decoded;
+}
 #else
 /* Never called. */
 #define png_decode_linked(file, max_pixels, level, image) PNG_BAD_STREAM
+#define tiff_decode_linked(file, max_pixels, image) 0
 #endif
 
 #endif

@@ -1,4 +1,4 @@
-"""Reads and counts many pairs of PNG maps in one release of the GIL.
+"""Reads and counts many pairs of PNG or TIFF maps in one release of the GIL.
 
 A usual pair takes so little time that threads which took the GIL for each would mostly wait for one another.
 """

@@ -40,6 +40,7 @@ truth_flags = together(
     click.option(
         "--colours", "--colors", metavar="TABLE|voc", help="The colours of RGB maps, if the table has none."
     ),
+    click.option("--binary", is_flag=True, help="Read smooth or JPEG masks: 128 or more is the one class."),
     click.option("--variable", metavar="NAME", help="The array to read from .mat and .npz files."),
     click.option("--masks", metavar="FOLDER", help="The PNG files of panoptic truth."),
     click.option(

@@ -10,7 +10,9 @@ from locsem._arguments import require
 from locsem._errors import InputError
 from locsem._files import StrPath, check_path
 from locsem.formats.annotations import Uncovered
+from locsem.formats.labels import LABELS_SUFFIX
 from locsem.formats.maps import MAX_PIXELS, pixel_limit
+from locsem.jobs._pairing import Found
 from locsem.jobs._plan import Plan, about_predictions
 from locsem.jobs._tables import given_table, preset_of, with_background
 from locsem.jobs.sources import Reading, Source, layout_of
@@ -38,6 +40,7 @@ class Files(NamedTuple):
     predicted_masks: StrPath | None = None
     wordnet: object = None
     images: Any = None
+    binary: bool = False
 
     def check(self) -> None:
         for name, value in self._asdict().items():
@@ -46,6 +49,7 @@ class Files(NamedTuple):
             elif name.endswith(("id_column", "variable", "uncovered")):
                 require(name, value, isinstance(value, str | None), "text, or leave it out")
         check_flag("resize", self.resize)
+        check_flag("binary", self.binary)
 
 
 def check_flag(name: str, value: object) -> None:
@@ -99,11 +103,17 @@ def make_plan(truth_path: StrPath, predicted_path: StrPath | None, files: Files,
         predicted = None if changed is classes else changed
     used = classes if predicted is None else predicted
     _finish(predictions, used, "predicted_classes", files.colours, wordnet)
+    if files.binary and truth.reading.foreground is None and predictions.reading.foreground is None:
+        raise InputError("`binary=True` is for maps whose table has the id 0 and one other; leave it out")
     for side, source, table in (("Truth", truth, classes), ("Predicted", predictions, predicted)):
-        if table is not None and (count := sum(found.labels is not None for found in source.found)):
+        if table is not None and (count := sum(map(_has_labels_file, source.found))):
             notes.append(f"{side} maps read by their own .labels.txt, not by the table: {count}")
     setup = make_setup(classes, predicted, settings, wordnet)
     return Plan(truth, predictions, setup, files.missing, files.resize, notes, files.images)
+
+
+def _has_labels_file(found: Found) -> bool:
+    return found.labels is not None and found.labels.lower().endswith(LABELS_SUFFIX)
 
 
 def source_table(
@@ -125,6 +135,7 @@ def _reading(path: str, files: Files, tables: list[Classes | None]) -> Reading:
         tuple(sorted(as_ids(files.ignore))),
         tuple(suffix for preset in presets for suffix in preset.suffixes),
         presets[0].skipped if presets else (),
+        binary=bool(files.binary),
     )
 
 

@@ -8,7 +8,7 @@ from numbers import Integral
 from locsem._arguments import require
 from locsem._errors import InputError, some
 from locsem._files import check_path, read_text
-from locsem.formats.maps import MAP_SUFFIXES
+from locsem.formats.maps import MAP_SUFFIXES, READ_ONLY_SUFFIXES
 from locsem.jobs._pairing import (
     Found,
     lie_apart,
@@ -21,7 +21,7 @@ from locsem.jobs._pairing import (
 from locsem.jobs.sources import Source
 from locsem.lexicon import PRESETS
 
-_EXTENSIONS = (*MAP_SUFFIXES, ".jpg", ".jpeg", ".webp", ".ppm", ".xml", ".json")
+_EXTENSIONS = (*MAP_SUFFIXES, *READ_ONLY_SUFFIXES, ".jpg", ".jpeg", ".webp", ".ppm", ".xml", ".json")
 _COMMENT = re.compile(r"\s#")
 _AFTER_EXTENSION = re.compile(r"(?<=\.[A-Za-z]{3}) +|(?<=\.[A-Za-z]{4}) +")
 # A name, and then VOC's flag for a class, a path, or the name again.
@@ -83,6 +83,7 @@ def _cells(line: str) -> list[str]:
 
 def _as_found(cell: str) -> Found:
     *folders, name = re.split(r"[/\\]", cell)
+    name = re.sub(r"(?i)(?<=\.nii)\.gz$", "", name)
     return Found(
         name.rpartition(".")[0] if name.lower().endswith(_EXTENSIONS) else name, tuple(folders), name
     )

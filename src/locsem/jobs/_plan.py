@@ -12,6 +12,7 @@ from locsem._arguments import check_choice
 from locsem._errors import InputError, some
 from locsem._threads import map_in_threads
 from locsem.formats.annotations import stamp_of
+from locsem.formats.maps import TEXT_SUFFIXES
 from locsem.jobs._image_list import listed_positions, read_list
 from locsem.jobs._pairing import Found, image_ids, pair_up, without_ending
 from locsem.jobs.sources import Item, Reading, Source, layout_of
@@ -167,7 +168,9 @@ class Plan:
 
     def _images(self, source: Source, others: list[Found]) -> list[Found]:
         if skipped := dict.fromkeys(source.not_images(others)):
-            self._note("Text files that hold no map, skipped", [found.path for found in skipped])
+            paths = [found.path for found in skipped]
+            kind = "Text files" if all(path.lower().endswith(TEXT_SUFFIXES) for path in paths) else "Files"
+            self._note(f"{kind} that hold no map, skipped", paths)
         return [found for found in source.found if found not in skipped] if skipped else source.found
 
     def _without_unlabelled(self, truth: list[Found]) -> list[Found]:

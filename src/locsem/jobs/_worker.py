@@ -48,14 +48,16 @@ class Worker:
 
     def read(self, pair: Pair) -> tuple[Any, Any]:
         """The truth and the prediction, each an array or a `Segmentation`, of one shape."""
-        is_first = pair.truth.has_size
-        truth = pair.truth.read() if is_first else None
+        theirs = (pair.prediction or self._absent).beside(pair.truth)
+        ours = pair.truth.beside(pair.prediction)
+        is_first = ours.has_size
+        truth = ours.read() if is_first else None
         try:
-            prediction = (pair.prediction or self._absent).read(ids_of(truth).shape if is_first else None)
+            prediction = theirs.read(ids_of(truth).shape if is_first else None)
         except InputError as error:
             raise about_predictions(error) from None
         found = ids_of(prediction).shape
-        truth = truth if is_first else pair.truth.read(found)
+        truth = truth if is_first else ours.read(found)
         shape = ids_of(truth).shape
         if found == shape:
             return truth, prediction

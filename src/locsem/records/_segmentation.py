@@ -109,6 +109,8 @@ def check_keys(keys: Sequence[int | None], table: Classes | None) -> None:
     )
     if presets := fitting(siblings(table), held):
         fix += f". If the map is numbered as {' or '.join(presets)}, give that preset as its table"
+    elif len(table.entries.keys() - {0}) == 1 and unknown[0] > 0 and len(unknown) + (unknown[0] > 2) > 1:
+        fix += ". Files of masks that were resized smoothly or went through JPEG are read with `binary=True`"
     elif len(table) > 2:
         lowest, highest = min(table.entries), max(table.entries)
         if unknown in ([lowest - 1], [highest + 1]):

@@ -17,6 +17,7 @@ Ids = NDArray[np.integer[Any]]
 MAX_PIXELS = 1 << 28
 
 FETCH_AGAIN = "save or download it again"
+LOSSY = "which is lossy and alters ids; save maps as PNG, or pass `binary=True` for masks of one class"
 
 
 def pixel_limit(max_pixels: int) -> int:

@@ -1,4 +1,4 @@
-"""TIFF, BMP and the less usual PNG files, through Pillow."""
+"""BMP, GIF, JPEG and the less usual PNG and TIFF files, through Pillow."""
 
 import io
 from typing import Any, BinaryIO
@@ -8,33 +8,40 @@ from numpy.typing import NDArray
 
 from locsem._errors import InputError
 from locsem._files import StrPath
-from locsem.formats.maps import _tiff
+from locsem.formats.maps import _tiff_pillow
+from locsem.formats.maps._alpha import Look, without_alpha
 from locsem.formats.maps._checks import check_size, decoding
 
-_KINDS = {b"\x89P": "PNG", b"II": "TIFF", b"MM": "TIFF", b"BM": "BMP"}
+_KINDS = {b"\x89P": "PNG", b"II": "TIFF", b"MM": "TIFF", b"BM": "BMP", b"GI": "GIF"}
 _BMP_START = 14  # of the header that begins with its own size, and ends where the palette begins
 
 
-def read_image(path: StrPath, kind: str, max_pixels: int) -> NDArray[Any]:
+def read_image(path: StrPath, kind: str, max_pixels: int, look: Look) -> NDArray[Any]:
     """(height, width) values, which for a palette are its indices, or (height, width, 3) colours."""
     opener = _opener(kind)
-    with decoding(path, f"{kind} file"), open(path, "rb") as file:
-        if kind == "TIFF":
-            _tiff.check_tags(file)
-        with opener(file) as image:
-            mode = image.mode
-            check_size(path, (image.height, image.width), max_pixels)
-            if getattr(image, "is_animated", False):
-                raise InputError(f"{path}: holds several images; save one map a file, or a volume as .npy")
-            if kind == "BMP" and mode in ("1", "L"):
-                pixels = _bmp_indices(file, opener)
-            else:
-                pixels = _tiff.samples(path, image) if kind == "TIFF" else np.asarray(image)
+    with decoding(path, f"{kind} file"), open(path, "rb") as file, opener(file) as image:
+        mode = image.mode
+        check_size(path, (image.height, image.width), max_pixels)
+        if kind != "TIFF" and getattr(image, "is_animated", False):
+            raise InputError(f"{path}: holds several images; save one map a file, or a volume as .npy")
+        if kind == "BMP" and mode in ("1", "L"):
+            pixels = _bmp_indices(file, opener)
+        else:
+            pixels = _tiff_pillow.samples(path, image, look.binary) if kind == "TIFF" else np.asarray(image)
+        # Whoever writes a GIF file picks its indices, as a file of greys can hold nothing else.
+        if mode == "P" and (kind == "GIF" or look.binary) and (greys := _greys(image)) is not None:
+            pixels = greys[pixels]
     if pixels.ndim == 2:
         return pixels
     if mode not in ("LA", "PA", "RGB", "RGBA", "RGBX"):
         raise InputError(f"{path}: has the colour mode {mode}; save the ids as a grey or palette image")
-    return pixels[..., :3] if mode == "RGBX" else without_alpha(path, pixels)
+    return pixels[..., :3] if mode == "RGBX" else without_alpha(path, pixels, look)
+
+
+def _greys(image: Any) -> NDArray[np.uint8] | None:
+    """The grey of each index, unless the palette has a colour."""
+    palette = np.frombuffer(bytes(image.getpalette()).ljust(768, b"\0"), np.uint8).reshape(-1, 3)
+    return palette[:, 0] if (palette == palette[:, :1]).all() else None
 
 
 def read_palette(path: StrPath) -> bytes | None:
@@ -45,7 +52,7 @@ def read_palette(path: StrPath) -> bytes | None:
             return None
         file.seek(0)
         with _opener(kind)(file) as image:
-            if image.mode not in ("P", "PA"):
+            if image.mode not in ("P", "PA") or (kind == "GIF" and _greys(image) is not None):
                 return None
             # getpalette decodes the pixels, which a PNG file's palette does not need.
             return bytes(image.palette.palette if kind == "PNG" else image.getpalette())
@@ -62,25 +69,15 @@ def is_black_and_white(path: StrPath) -> bool:
 
 def _opener(kind: str) -> Any:
     """Not Image.open, which applies a limit of its own that can only be changed for the whole process."""
-    from PIL import BmpImagePlugin, PngImagePlugin, TiffImagePlugin
+    from PIL import BmpImagePlugin, GifImagePlugin, JpegImagePlugin, PngImagePlugin, TiffImagePlugin
 
     return {
         "PNG": PngImagePlugin.PngImageFile,
         "TIFF": TiffImagePlugin.TiffImageFile,
         "BMP": BmpImagePlugin.BmpImageFile,
+        "GIF": GifImagePlugin.GifImageFile,
+        "JPEG": JpegImagePlugin.JpegImageFile,
     }[kind]
-
-
-def without_alpha(path: StrPath, pixels: NDArray[Any]) -> NDArray[Any]:
-    """The grey values of two channels, or the colours of three or four."""
-    if pixels.shape[2] == 3:
-        return pixels
-    if (pixels[..., -1] != pixels[0, 0, -1]).any():
-        raise InputError(
-            f"{path}: is partly transparent, which has no meaning in a map; "
-            "save it without an alpha channel, with an id of its own for unlabelled pixels"
-        )
-    return pixels[..., 0] if pixels.shape[2] == 2 else pixels[..., :3]
 
 
 def _bmp_indices(file: BinaryIO, opener: Any) -> NDArray[Any]:

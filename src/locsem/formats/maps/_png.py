@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 from locsem._errors import InputError
 from locsem._ext import png
 from locsem._files import StrPath
+from locsem.formats.maps._alpha import PLAIN, Look, without_alpha
 from locsem.formats.maps._checks import FETCH_AGAIN, too_large
-from locsem.formats.maps._images import read_image, without_alpha
+from locsem.formats.maps._images import read_image
 
 _GREY = 0
 
@@ -22,11 +23,11 @@ _DAMAGE = {
 }
 
 
-def read_png(path: StrPath, max_pixels: int) -> NDArray[Any] | None:
-    """(height, width) values or (height, width, 3) colours; None if the file is of another kind."""
+def read_png(path: StrPath, max_pixels: int, look: Look = PLAIN) -> NDArray[Any] | None:
+    """(height, width) values or (height, width, 3) colours; None unless it is PNG or a usual TIFF."""
     outcome = png.read(os.fsencode(path), max_pixels)
     if not isinstance(outcome, tuple):
-        return outcome if outcome.ndim == 2 else without_alpha(path, outcome)
+        return outcome if outcome.ndim == 2 else without_alpha(path, outcome, look)
     status, height, width, depth, colour_type, error_number = outcome
     if status == "not png":
         return None
@@ -34,7 +35,7 @@ def read_png(path: StrPath, max_pixels: int) -> NDArray[Any] | None:
         if depth == 16 and colour_type != _GREY:
             # Pillow would keep the high bytes alone, and so turn every small id into 0.
             raise InputError(f"{path}: has several channels of 16 bits; save the ids as one grey channel")
-        return read_image(path, "PNG", max_pixels)
+        return read_image(path, "PNG", max_pixels, look)
     if status == "unreadable":
         raise InputError(f"{path}: cannot be read: {os.strerror(error_number)}")
     if status == "too large":

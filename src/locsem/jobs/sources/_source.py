@@ -26,10 +26,17 @@ class Reading(NamedTuple):
     skipped: tuple[str, ...] = ()
     colours: tuple[tuple[int, int, int, int], ...] = ()  # red, green, blue and id
     palettes: bool = False  # whether the colours apply to palette files too
+    binary: bool = False
+    foreground: int | None = None  # the id of a binary mask, if the side's table has but one beside 0
+    names: tuple[tuple[int, str], ...] = ()  # of the table's ids, for files that need them
 
     def __repr__(self) -> str:
-        """Saved stamps are digests of this text, so a field that they lack shows only when it is set."""
-        fields = (item for item in self._asdict().items() if item != ("palettes", False))
+        """Saved stamps are digests of this text, so a field that they lack shows only when it is set.
+
+        The names are left out, as a job resumes only with the same tables.
+        """
+        unset = (("palettes", False), ("binary", False), ("foreground", None))
+        fields = (item for item in self._asdict().items() if item not in unset and item[0] != "names")
         return f"Reading({', '.join(f'{name}={value!r}' for name, value in fields)})"
 
 
@@ -39,6 +46,10 @@ class Item:
     files: tuple[str, ...] = ()  # for messages
     plain_map: str | None = None  # a file of ids that needs nothing else, and so may be counted in a batch
     has_size = True  # truth without one is read after the prediction, and given its shape
+
+    def beside(self, other: "Item | None") -> "Item":
+        """This image as it is to be read with the other side's, whose size or orientation it may take."""
+        return self
 
     def read(self, shape: Any = None) -> Any:
         """An array of ids or a `Segmentation`. `shape` is the other side's, for files that have none."""
@@ -65,6 +76,7 @@ class Source(ABC):
     categories: object = None  # what `table` is made of, to tell whether both sides carry the same
     background_id: int | None = None  # of the pixels that no mask covers
     lists_only_detections = False  # an image that it lacks is one in which nothing was found
+    has_no_background = False  # its files number objects alone, from 0
     unmentioned: Collection[str] = ()  # the full names that it knows from the truth alone
     absent = Item()  # the prediction for an image that it lacks
 

@@ -13,7 +13,7 @@ from locsem._errors import InputError, some
 from locsem._files import StrPath, make_folder, read_text, write_text
 from locsem.formats.classes import write_classes
 from locsem.formats.labels import LABELS_SUFFIX
-from locsem.formats.maps import MAP_SUFFIXES, TEXT_SUFFIXES, read_map
+from locsem.formats.maps import MAP_SUFFIXES, TEXT_SUFFIXES, is_yolo, read_map
 from locsem.jobs import CLASSES_FILE
 from locsem.labelers._photos import PhotoFile
 from locsem.labelers._word_classes import word_classes
@@ -202,7 +202,7 @@ def _holds_truth(path: Path) -> bool:
             content = path.read_bytes()
             return any(key in content for key in (b'"annotations"', b'"shapes"', b'"polygon"'))
         if path.suffix.lower() in TEXT_SUFFIXES and path.is_file():
-            return bool(min(read_map(path).shape) > 1)
+            return is_yolo(path) or bool(min(read_map(path).shape) > 1)
     return False
 
 

@@ -1,0 +1,101 @@
+"""YOLO's text files: a line for each object, with its class and a polygon in shares of the image."""
+
+import re
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from locsem._errors import InputError
+from locsem._files import StrPath
+from locsem.formats.delimited import lines_of, naming, read_document
+from locsem.formats.maps._checks import Ids
+
+_MOST_BYTES, _MOST_OBJECTS = 1 << 24, 10_000
+_LONGEST_OUTLINE = 2_000_000  # pixels, of one polygon
+_MARGIN = 0.5  # by which a point may lie outside the image
+_LAYOUT = "each line has a class and then x and y, from 0 to 1, of three points or more"
+_ROW = re.compile(r'[\s,;|"]*[-+]?[0-9]')
+_SHARE = r"-?[01]?(?:\.[0-9]*)?(?:e[-+]?[0-9]+)?"
+_OBJECT = re.compile(rf"[0-9]+(?:\.0*)?(?: {_SHARE}){{2}}")
+_FRACTION = re.compile(r" -?0?\.0*[1-9]")
+
+
+class Polygon(NamedTuple):
+    category: int
+    points: NDArray[np.float64]  # x and y by turns
+    confidence: float | None
+
+
+def is_yolo(path: StrPath) -> bool:
+    """Whether its first row of numbers is a class and fractions, which no matrix of ids is."""
+    try:
+        with open(path, encoding="utf-8-sig", errors="replace") as file:
+            lines = file.read(4096).split("\n")
+    except OSError:
+        return False
+    rows = [" ".join(_cells(line)) for line in lines if _ROW.match(line)]
+    return bool(rows and _OBJECT.match(rows[0]) and any(map(_FRACTION.search, rows)))
+
+
+def _cells(line: str) -> list[str]:
+    return re.findall(r'[^\s,;|"]+', line)
+
+
+def read_yolo(path: StrPath, *, is_prediction: bool) -> list[Polygon]:
+    """An empty file is an image without objects. Predictions may end each line with a confidence."""
+    text = read_document(path, _MOST_BYTES)
+    with naming(path):
+        lines = lines_of(text)
+        lines = lines[next((i for i, (_, line) in enumerate(lines) if _ROW.match(line)), 0) :]
+        if len(lines) > _MOST_OBJECTS:
+            raise InputError(f"has {len(lines)} objects, and the limit for one image is {_MOST_OBJECTS}")
+        polygons = [_polygon(number, _cells(line)) for number, line in lines]
+        scored = [polygon.confidence is not None for polygon in polygons]
+        if any(scored) and not (is_prediction and all(scored)):
+            number = lines[scored.index(not is_prediction or not scored[0])][0]
+            raise InputError(
+                f"line {number}: is cut short or has a value too many; {_LAYOUT}, "
+                "and only predictions may end every line with a confidence"
+            )
+    return polygons
+
+
+def _polygon(number: int, cells: list[str]) -> Polygon:
+    try:
+        category, *rest = map(float, cells)
+    except ValueError as error:
+        raise InputError(f"line {number}: {error!s:.80}; {_LAYOUT}") from None
+    if len(rest) < 6:
+        raise InputError(f"line {number}: has {len(cells)} values, so it is a box or cut short; {_LAYOUT}")
+    if not (category.is_integer() and 0 <= category < 2**31):
+        raise InputError(f"line {number}: {cells[0]!r:.30} is no class number; {_LAYOUT}")
+    confidence = rest.pop() if len(rest) % 2 else None
+    points = np.array(rest)
+    if not (inside := np.abs(points - 0.5) <= 0.5 + _MARGIN).all():
+        raise InputError(f"line {number}: holds {points[~inside][0]:g}; {_LAYOUT}")
+    return Polygon(int(category), points, confidence)
+
+
+def draw_yolo(path: StrPath, polygons: list[Polygon], shape: tuple[int, ...]) -> Ids:
+    """Each polygon's place in the list, from 1. On top lies the more confident, and then the smaller."""
+    from pycocotools import mask as coco
+
+    if len(shape) != 2:
+        raise InputError(f"{path}: holds polygons, but the other side is a volume; give it maps of two axes")
+    height, width = shape
+    masks: list[Any] = []
+    for polygon in polygons:
+        points = polygon.points.reshape(-1, 2) * (width, height)
+        if np.abs(np.diff(points, axis=0)).max(1).sum() > _LONGEST_OUTLINE:
+            raise InputError(f"{path}: has an outline of over {_LONGEST_OUTLINE:,} pixels; simplify it")
+        masks += coco.frPyObjects([points.ravel().tolist()], height, width)
+
+    def rank(place: int) -> tuple[Any, ...]:
+        polygon, mask = polygons[place], masks[place]
+        return polygon.confidence or 0, -int(coco.area(mask)), polygon.category, mask["counts"]
+
+    ids = np.zeros(shape, np.uint16, "F")  # as pycocotools lays its masks out
+    for place in sorted(range(len(masks)), key=rank):
+        np.copyto(ids, place + 1, where=coco.decode(masks[place]).view(bool))
+    return np.ascontiguousarray(ids)
