@@ -173,7 +173,7 @@ REFUSED = {
     "photo.jpg": (picture(IDS), "JPEG file, which is lossy"),
     "photo.png": (picture(IDS, format="JPEG"), "JPEG file, which is lossy"),
     "photo.tif": (picture(IDS, compression="jpeg"), "lossy"),
-    "map.gif": (picture(IDS), "no kind of map"),
+    "map.webp": (picture(IDS), "no kind of map"),
     "page.png": (lambda path: path.write_text("<html>"), "not a .png file, as it begins with b'<html>'"),
     "lfs.png": (lambda path: path.write_text("version https://git-lfs.github.com/spec/v1"), "git lfs pull"),
     "colours.png": (picture(VOC[IDS]), "`colours=.voc.`"),

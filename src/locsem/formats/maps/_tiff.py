@@ -39,14 +39,18 @@ def read_tiff(path: StrPath, max_pixels: int, look: Look) -> tuple[NDArray[Any],
             if page.tilelength * page.tilewidth > page.imagelength * page.imagewidth + _LARGEST_PADDING:
                 raise ValueError("its tiles are far larger than its image")
             declared = page.tags.valueof(_NO_DATA)
-            no_data = None if declared is None or page.samplesperpixel > 1 else float(declared.replace(",", "."))
+            no_data = (
+                None if declared is None or page.samplesperpixel > 1 else float(declared.replace(",", "."))
+            )
             if _suits_pillow(page):
                 return read_image(path, "TIFF", max_pixels, look), no_data
             return _upright(_numbers(path, page), page.tags.valueof(_ORIENTATION, 1)), no_data
 
 
 def _suits_pillow(page: Any) -> bool:
-    """Pillow has no samples of 64 bits, and swaps the bytes of some big-endian ones twice."""
+    """Pillow has no half floats or samples of 64 bits, and swaps the bytes of some big-endian ones twice."""
+    if page.dtype == np.float16:
+        return False
     if page.samplesperpixel > 1 or page.bitspersample not in (8, 16, 32, 64) or page.fillorder != 1:
         return True
     is_usual = page.compression in (_LZW, *_BUILT_IN) and page.predictor <= 2
