@@ -10,7 +10,7 @@ from workloads import real_pairs
 from locsem import Classes
 from locsem.jobs import score_folders
 
-PAIRS = 680
+PAIRS = 340
 FORMS = {
     "plain": {},
     "deflate": {"compression": "tiff_adobe_deflate"},

@@ -168,7 +168,10 @@ def test_score_with_intervals(cli, tmp_path):
     expected = evaluated(pairs).result().intervals(seed=2)
     outcome = cli("score", *job, "--intervals", "--seed", 2, "--json", "--save", tmp_path / "run")
     assert json.loads(outcome.stdout)["intervals"] == expected.to_dict()
-    assert outcome.stderr.count("frequency, range share, range, mIoU, Dice: the interval is not to be trusted") == 1
+    assert (
+        outcome.stderr.count("frequency, range share, range, mIoU, Dice: the interval is not to be trusted")
+        == 1
+    )
     text = cli("score", tmp_path / "run", "--intervals", "--seed", 2).stdout
     row = [
         "mIoU",

@@ -10,9 +10,9 @@ from locsem._errors import InputError
 from locsem._files import StrPath
 from locsem.formats.delimited import lines_of, naming, read_document
 from locsem.formats.maps._checks import Ids
+from locsem.records import run_lengths_of
 
 _MOST_BYTES, _MOST_OBJECTS = 1 << 24, 10_000
-_LONGEST_OUTLINE = 2_000_000  # pixels, of one polygon
 _MARGIN = 0.5  # by which a point may lie outside the image
 _LAYOUT = "each line has a class and then x and y, from 0 to 1, of three points or more"
 _ROW = re.compile(r'[\s,;|"]*[-+]?[0-9]')
@@ -79,23 +79,19 @@ def _polygon(number: int, cells: list[str]) -> Polygon:
 
 def draw_yolo(path: StrPath, polygons: list[Polygon], shape: tuple[int, ...]) -> Ids:
     """Each polygon's place in the list, from 1. On top lies the more confident, and then the smaller."""
-    from pycocotools import mask as coco
-
     if len(shape) != 2:
         raise InputError(f"{path}: holds polygons, but the other side is a volume; give it maps of two axes")
-    height, width = shape
-    masks: list[Any] = []
-    for polygon in polygons:
-        points = polygon.points.reshape(-1, 2) * (width, height)
-        if np.abs(np.diff(points, axis=0)).max(1).sum() > _LONGEST_OUTLINE:
-            raise InputError(f"{path}: has an outline of over {_LONGEST_OUTLINE:,} pixels; simplify it")
-        masks += coco.frPyObjects([points.ravel().tolist()], height, width)
+    with naming(path):
+        masks = run_lengths_of([[one.points.reshape(-1, 2) * shape[::-1]] for one in polygons], shape)
+    runs = np.split(masks.counts, masks.starts[1:-1])
 
     def rank(place: int) -> tuple[Any, ...]:
-        polygon, mask = polygons[place], masks[place]
-        return polygon.confidence or 0, -int(coco.area(mask)), polygon.category, mask["counts"]
+        polygon, area = polygons[place], int(runs[place][1::2].sum())
+        return polygon.confidence or 0, -area, polygon.category, runs[place].tobytes()
 
-    ids = np.zeros(shape, np.uint16, "F")  # as pycocotools lays its masks out
-    for place in sorted(range(len(masks)), key=rank):
-        np.copyto(ids, place + 1, where=coco.decode(masks[place]).view(bool))
-    return np.ascontiguousarray(ids)
+    ids = np.zeros(shape[0] * shape[1], np.uint16)  # column by column, as the runs are
+    for place in sorted(range(len(runs)), key=rank):
+        ends = runs[place].cumsum().tolist()
+        for start, end in zip(ends[::2], ends[1::2], strict=False):
+            ids[start:end] = place + 1
+    return np.ascontiguousarray(ids.reshape(shape[::-1]).T)
