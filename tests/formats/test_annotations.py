@@ -1,5 +1,6 @@
 import copy
 import json
+import os
 import pickle
 
 import numpy as np
@@ -10,9 +11,10 @@ from hypothesis.extra.numpy import arrays
 from PIL import Image
 from pycocotools import mask as codec
 
-from locsem import InputError
-from locsem.formats.annotations._coco import open_annotations
+from locsem import InputError, Instances, Segmentation
+from locsem.formats.annotations import Annotations
 from locsem.formats.maps._read import read_map
+from locsem.records import Settings, make_setup
 
 VOID = -9
 
@@ -32,16 +34,31 @@ def entry(category, mask, image_id=7, **more):
     return {"image_id": image_id, "category_id": category, "segmentation": mask, **more}
 
 
+def read(annotations, name):
+    return painted(annotations.item(name).read())
+
+
+def painted(found):
+    if not isinstance(found, Instances):
+        return found
+    setup = make_setup(dict.fromkeys([0, -1, *found.labels.tolist()], "thing"), None, Settings())
+    record = setup.measure("a", found, found)
+    ids, legend = record.overlap.truth_ids, record.truth
+    categories = {key: value for key, value in zip(ids, legend.keys, strict=True) if value is not None}
+    crowd = [ids[place] for place in legend.crowd]
+    return Segmentation(setup.maps(found, found)[0], categories=categories, ignore=[0], crowd=crowd)
+
+
 def classes(segments):
     distinct, inverse = np.unique(segments.ids, return_inverse=True)
-    assert set(distinct) <= {*segments.categories, *segments.void}
+    assert set(distinct) <= {*segments.categories, *segments.ignore}
     return np.array([segments.categories.get(number, VOID) for number in distinct])[inverse].reshape(
         segments.ids.shape
     )
 
 
 def top_row(annotations, name="a"):
-    return classes(annotations.read(name))[0].tolist()
+    return classes(read(annotations, name))[0].tolist()
 
 
 INSTANCES = {
@@ -73,42 +90,32 @@ def opened(tmp_path):
 
     def open_as(document, role="truth", **options):
         (tmp_path / "file.json").write_text(document if isinstance(document, str) else json.dumps(document))
-        return open_annotations(tmp_path / "file.json", role=role, **options)
+        return Annotations(tmp_path / "file.json", role=role, **options)
 
     return open_as
 
 
 def test_the_smaller_mask_lies_on_top_in_truth(opened):
     truth = opened(INSTANCES)
-    assert (truth.kind, truth.names, truth.image_ids) == ("instances", ["a", "b"], {"a": 7, "b": 8})
+    assert (truth.kind, truth.image_ids) == ("instances", {"a": 7, "b": 8})
     assert top_row(truth) == [1, 2, 2, 1, 0, 0]
-    segments = truth.read("a")
+    segments = read(truth, "a")
     assert [segments.categories[number] for number in segments.crowd] == [1]
-    assert (segments.void, segments.confidence, truth.background_id) == ((), None, 0)
+    assert (segments.confidence, truth.background_id) == (None, 0)
     assert top_row(opened(INSTANCES, uncovered="void")) == [1, 2, 2, 1, VOID, VOID]
 
 
-@pytest.mark.parametrize("order", [1, -1])
-def test_the_more_confident_mask_lies_on_top_in_results(opened, order):
+def test_results_keep_the_order_of_the_file_wherever_they_lie(opened):
     results = [
-        entry(1, columns(0, 4), score=0.9),
-        entry(2, columns(3, 5), score=0.5),
-        entry(2, columns(1, 2), score=0),
+        entry(1, columns(0, 4), score=0.5),
+        entry(1, [], 8, score=1),
+        entry(2, columns(3, 5), score=0.9),
     ]
-    prediction = opened(results[::order], "prediction", truth=opened(INSTANCES))
-    assert top_row(prediction) == [1, 1, 1, 1, 2, 0]
-    assert prediction.read("a").confidence == {2: 0.5, 3: 0.9}
-    assert classes(prediction.read("b")).tolist() == [[0] * 3] * 3
-
-
-def test_ties_do_not_depend_on_the_order(opened):
-    results = [
-        entry(1, columns(0, 2), score=1),
-        entry(2, columns(1, 3), score=1),
-        entry(3, columns(0, 6), score=1),
-    ]
-    for ordered in (results, results[::-1]):
-        assert top_row(opened(ordered, "prediction"), "000000000007") == [1, 2, 2, 3, 3, 3]
+    prediction = opened(results, "prediction", truth=opened(INSTANCES))
+    found = prediction.item("a").read()
+    assert (found.labels.tolist(), found.scores.tolist()) == ([1, 2], [0.5, 0.9])
+    assert top_row(prediction) == [1, 1, 1, 2, 2, 0]
+    assert classes(read(prediction, "b")).tolist() == [[0] * 3] * 3
 
 
 def test_results_follow_the_truth(opened):
@@ -119,10 +126,10 @@ def test_results_follow_the_truth(opened):
         entry(1, columns(0, 1), 9),
     ]
     prediction = opened(results, "prediction", truth=truth)
-    assert prediction.names == ["000000000009", "a", "b"]
+    assert list(prediction.image_ids) == ["000000000009", "a", "b"]
     assert (top_row(prediction), top_row(prediction, "b")) == ([1] + [VOID] * 5, [2, 2, VOID])
-    assert opened([], "prediction", truth=truth).names == ["a", "b"]
-    assert opened([entry(1, columns(0, 1, (4, 12)))], "prediction", truth=truth).read("a").ids.shape == (
+    assert list(opened([], "prediction", truth=truth).image_ids) == ["a", "b"]
+    assert read(opened([entry(1, columns(0, 1, (4, 12)))], "prediction", truth=truth), "a").ids.shape == (
         4,
         12,
     )
@@ -135,7 +142,7 @@ def test_results_without_a_truth_file(opened):
     assert top_row(prediction, "000000000007") == [1, 1, 0, 0, 0, 0]
     assert opened([entry(105, columns(0, 2))], "prediction").background_id is None
     with pytest.raises(InputError, match="its size is unknown"):
-        opened(INSTANCES["annotations"][:1], "prediction").read("000000000007")
+        read(opened(INSTANCES["annotations"][:1], "prediction"), "000000000007")
 
 
 @pytest.mark.parametrize(("name", "background_id"), [("person", -1), ("__background__", 0)])
@@ -159,7 +166,7 @@ def test_other_lies_under_things(opened):
 
 def test_recurring_stems_keep_their_folders(opened):
     images = [INSTANCES["images"][0], {"id": 8, "file_name": "train\\a.jpg"}]
-    assert opened(INSTANCES | {"images": images}).names == ["train/a", "val/a"]
+    assert list(opened(INSTANCES | {"images": images}).image_ids) == ["train/a", "val/a"]
 
 
 @given(arrays(bool, st.tuples(st.integers(1, 6), st.integers(1, 6))), st.integers(1, 40))
@@ -167,7 +174,7 @@ def test_any_mask_reads_back(tmp_path_factory, mask, scale):
     mask = mask.repeat(scale, 0).repeat(scale, 1)
     path = tmp_path_factory.mktemp("results") / "file.json"
     path.write_text(json.dumps([entry(1, rle(mask))]))
-    assert np.array_equal(classes(open_annotations(path, role="prediction").read("000000000007")), mask)
+    assert np.array_equal(classes(read(Annotations(path, role="prediction"), "000000000007")), mask)
 
 
 def test_more_masks_than_a_byte_counts(opened):
@@ -176,27 +183,38 @@ def test_more_masks_than_a_byte_counts(opened):
 
 
 def test_panoptic_truth_and_results(opened, tmp_path):
-    segments = opened(PANOPTIC).read("a")
-    assert (segments.ids.tolist(), segments.crowd, segments.void) == ([[197121, 5, 0]], (197121,), (0,))
+    segments = read(opened(PANOPTIC), "a")
+    assert (segments.ids.tolist(), segments.crowd, segments.ignore) == ([[197121, 5, 0]], {197121}, {0})
     truth = opened(INSTANCES)
     (tmp_path / "file").rename(tmp_path / "pngs")
     with pytest.raises(InputError, match="`masks`"):
         opened(PANOPTIC)
     prediction = opened(PANOPTIC["annotations"], "prediction", truth=truth, masks=tmp_path / "pngs")
-    assert (prediction.names, top_row(prediction), prediction.read("a").crowd) == (["a"], [1, 2, VOID], ())
+    assert (list(prediction.image_ids), top_row(prediction), read(prediction, "a").crowd) == (
+        ["a"],
+        [1, 2, VOID],
+        set(),
+    )
 
 
 def test_items_travel_and_their_stamps_follow_the_content(opened, tmp_path):
-    for document in (INSTANCES, PANOPTIC):
+    for document, row in ((INSTANCES, [1, 2, 2, 1, 0, 0]), (PANOPTIC, [1, 2, VOID])):
         item = opened(document).item("a")
         sent = pickle.loads(pickle.dumps(item))
-        assert (sent.stamp, sent.read().ids.tolist()) == (item.stamp, item.read().ids.tolist())
-    before = item.stamp
-    Image.new("RGB", (3, 1)).save(tmp_path / "file/a.png")
-    assert item.stamp != before
+        (tmp_path / "file.json").write_text("")
+        found = sent.read()
+        assert classes(painted(found))[0].tolist() == row
+        assert sent.stamp == item.stamp
     whole, fewer = opened(INSTANCES), opened(INSTANCES | {"annotations": INSTANCES["annotations"][:1]})
     assert whole.item("a").stamp != fewer.item("a").stamp
     assert whole.item("b").stamp == fewer.item("b").stamp
+
+
+def test_a_file_that_changes_while_it_is_read_is_refused(opened, tmp_path):
+    truth = opened(INSTANCES)
+    os.utime(tmp_path / "file.json", ns=(0, 0))
+    with pytest.raises(InputError, match="changed while"):
+        read(truth, "a")
 
 
 def only(*entries):
@@ -215,10 +233,10 @@ def panoptic(*segments, **more):
         ({"cat": 1}, "no 'annotations'"),
         (only(), "has no annotations"),
         ({"images": INSTANCES["images"]}, "`masks`"),
-        (only({"image_id": 7, "category_id": 1, "bbox": [0, 0, 1, 1]}), "not boxes"),
+        (only({"image_id": 7, "category_id": 1}), "not of captions"),
         (only(entry(3, columns(0, 1))), "'categories' lacks: 3"),
         (only(entry(1, columns(0, 1), 99)), "'images' lacks: 99"),
-        (only(entry(1, columns(0, 1, (6, 2)))), "sizes 2 x 6 and 6 x 2"),
+        (only(entry(1, columns(0, 1, (6, 2)))), r"size \[6, 2\] in an image of 2 x 6"),
         (only(entry(1, {"size": [2, 6], "counts": [1, 2]})), "do not add up"),
         (only(entry(1, {"size": [2, 6], "counts": [14, -2]})), "do not add up"),
         (only(entry(1, {"size": [2, 6], "counts": [0.5, 12]})), "do not add up"),
@@ -227,10 +245,10 @@ def panoptic(*segments, **more):
         (only(entry(1, {"size": [2, 6], "counts": "b'0<'"})), r"\.decode\(\)"),
         (only(entry(1, [[0, 0, 1e12, 0, 1, 1]])), "polygon"),
         (only(entry(1, [[0, 0, float("nan"), 0, 1, 1]])), "polygon"),
-        (only(entry(1, [[0, 0, 1000, 1000] * 1000])), "4,000,000 pixels long"),
+        (only(entry(1, [[0, 0, 6, 2] * 170_000])), "2,000,000 pixels"),
         (only(entry(1, [[0, 0, 2, 0, 1]])), "polygon"),
         (only(entry(1, [[[0, 0], [2, 0], [2, 2], [0, 2]]])), "polygon"),
-        (only(entry(1, [[0, 0], [2, 0], [2, 2], [0, 2]])), "polygon"),
+        (only(entry(1, [[0, 0], [2, 0], [2, 2], [0, 2]])), "list of points"),
         ([entry(1, {"size": [10**6, 10**6], "counts": [1]})], "`max_pixels`"),
         (panoptic({"id": 5, "category_id": 1}), "'segments_info' lacks: 197121"),
         (panoptic(*[{"id": 5, "category_id": 1}] * 2), "used twice"),
@@ -240,19 +258,19 @@ def panoptic(*segments, **more):
     ids=lambda value: value[:30] if isinstance(value, str) else "",
 )
 def test_faults(opened, document, message):
-    def read():
+    def read_first():
         annotations = opened(document)
-        annotations.read(annotations.names[0])
+        read(annotations, next(iter(annotations.image_ids)))
 
     with pytest.raises(InputError, match=rf"file\.json.*{message}"):
-        read()
+        read_first()
 
 
 @pytest.mark.parametrize("score", [None, float("nan"), "high"])
 def test_bad_scores(opened, score):
     results = [entry(1, columns(0, 1), score=0.5), entry(1, columns(0, 1), score=score)]
     with pytest.raises(InputError, match="'score'"):
-        opened(results, "prediction").read("000000000007")
+        read(opened(results, "prediction"), "000000000007")
 
 
 def places(value, path=()):
@@ -273,7 +291,7 @@ def test_a_wrong_value_anywhere_raises_nothing_but_input_errors(opened, document
             owner[key] = wrong
             try:
                 annotations = opened(altered)
-                outcomes.update(classes(annotations.read(name)).ndim for name in annotations.names)
+                outcomes.update(classes(read(annotations, name)).ndim for name in annotations.image_ids)
             except InputError:
                 outcomes.add("refused")
     assert outcomes == {2, "refused"}
@@ -281,13 +299,13 @@ def test_a_wrong_value_anywhere_raises_nothing_but_input_errors(opened, document
 
 def test_coco_things_over_stuff_equal_the_class_maps(data):
     things, stuff = (
-        open_annotations(data / f"coco200/annotations/{kind}_val2017.json", role="truth")
+        Annotations(data / f"coco200/annotations/{kind}_val2017.json", role="truth")
         for kind in ("instances", "stuff")
     )
-    assert (things.kind, stuff.kind, len(things.names)) == ("instances", "stuff", 100)
+    assert (things.kind, stuff.kind, len(things.image_ids)) == ("instances", "stuff", 100)
     swaps = set()
-    for name in things.names:
-        front, back = classes(things.read(name)), classes(stuff.read(name))
+    for name in things.image_ids:
+        front, back = classes(read(things, name)), classes(read(stuff, name))
         merged = np.where(front, front, np.where(np.isin(back, (VOID, 183)), 0, back))
         expected = read_map(data / f"coco200/class_maps/val/{name}.png")
         differs = merged != expected
@@ -299,10 +317,10 @@ def test_coco_things_over_stuff_equal_the_class_maps(data):
 
 def test_the_stuff_examples(data):
     folder = data / "cocostuff_pixelmaps/challenge_example"
-    truth = open_annotations(folder / "stuff_examples.json", role="truth")
+    truth = Annotations(folder / "stuff_examples.json", role="truth")
     agreement = []
-    for name in truth.names:
-        ids = classes(truth.read(name))
+    for name in truth.image_ids:
+        ids = classes(read(truth, name))
         agreement.append(round((read_map(folder / f"results/{name}.png") == ids)[ids != VOID].mean(), 2))
     assert agreement == [0.69, 0.25]
 
@@ -310,33 +328,33 @@ def test_the_stuff_examples(data):
 def test_the_three_panoptic_forms_agree(data):
     folder = data / "coco_panoptic/panopticapi_sample"
     forms = [
-        open_annotations(folder / "panoptic_examples.json", role="truth"),
-        open_annotations(folder / "panoptic_coco_detection_format.json", role="truth"),
-        open_annotations(
+        Annotations(folder / "panoptic_examples.json", role="truth"),
+        Annotations(folder / "panoptic_coco_detection_format.json", role="truth"),
+        Annotations(
             folder / "images_info_examples.json", role="truth", masks=folder / "panoptic_examples_2ch_format"
         ),
     ]
     for name, count in (("000000142238", 18), ("000000439180", 32)):
-        first = forms[0].read(name)
+        first = read(forms[0], name)
         for form in forms:
-            segments = form.read(name)
+            segments = read(form, name)
             assert (form.kind, len(segments.categories)) == ("panoptic", count)
             assert np.array_equal(classes(segments), classes(first))
             assert len(np.unique(first.ids.astype(np.int64) << 24 | segments.ids)) == count + 1
-    assert [sum(len(form.read(name).crowd) for name in form.names) for form in forms] == [3, 3, 0]
+    assert [sum(len(read(form, name).crowd) for name in form.image_ids) for form in forms] == [3, 3, 0]
 
 
 def test_a_panoptic_file_of_annotations_alone(data):
     path = data / "coco_panoptic/release_excerpt/panoptic_val2017.json"
-    truth = open_annotations(path, role="truth")
+    truth = Annotations(path, role="truth")
     assert (truth.categories, truth.image_ids) == (None, {"000000000139": 139})
-    ids = truth.read("000000000139").ids
+    ids = read(truth, "000000000139").ids
     listed = json.loads(path.read_text())["annotations"][0]["segments_info"]
     assert [(ids == segment["id"]).sum() for segment in listed] == [segment["area"] for segment in listed]
 
 
 def test_lvis(data):
-    truth = open_annotations(data / "lvis/lvis_val_100.json", role="truth")
-    assert (truth.kind, truth.background_id, len(truth.categories)) == ("lvis", None, 1230)
+    truth = Annotations(data / "lvis/lvis_val_100.json", role="truth")
+    assert (truth.kind, truth.background_id, len(truth.categories)) == ("lvis", 0, 1230)
     assert truth.image_ids["000000266409"] == 266409
-    assert sum(len(truth.read(name).categories) for name in truth.names) == 977
+    assert sum(len(truth.item(name).read()) for name in truth.image_ids) == 977

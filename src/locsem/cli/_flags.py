@@ -70,6 +70,9 @@ prediction_flags = together(
     click.option("--predicted-variable", metavar="NAME", help="As --variable, for the predictions alone."),
     click.option("--predicted-masks", metavar="FOLDER", help="The PNG files of panoptic predictions."),
     click.option(
+        "--box-format", type=click.Choice(["xywh", "xyxy"]), help="xyxy reads boxes as two corners."
+    ),
+    click.option(
         "--missing",
         type=click.Choice(["error", "miss", "skip"]),
         default="error",

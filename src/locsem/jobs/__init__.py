@@ -8,7 +8,7 @@ from locsem.jobs._folders import Running, run_plan, score_folders
 from locsem.jobs._pairing import Found, pair_up, without_ending, without_suffix
 from locsem.jobs._plan import Plan, reopen
 from locsem.jobs._tables import colour_rows, given_table, preset_of
-from locsem.jobs._worker import Worker, ids_of
+from locsem.jobs._worker import Worker, shape_of
 from locsem.jobs.adapters import gather, load_adapter
 from locsem.jobs.sources import CLASSES_FILE, Source, list_maps, table_in_folder
 

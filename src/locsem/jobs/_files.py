@@ -15,6 +15,7 @@ from locsem.formats.maps import MAX_PIXELS, pixel_limit
 from locsem.jobs._pairing import Found
 from locsem.jobs._plan import Plan, about_predictions
 from locsem.jobs._tables import given_table, preset_of, with_background
+from locsem.jobs._worker import padding_notes
 from locsem.jobs.sources import Reading, Source, layout_of
 from locsem.lexicon import BUNDLED_VERSION, Classes, WordNet, as_ids, load_wordnet, with_ignored
 from locsem.records import Settings, make_setup
@@ -41,6 +42,7 @@ class Files(NamedTuple):
     wordnet: object = None
     images: Any = None
     binary: bool = False
+    box_format: str | None = None
 
     def check(self) -> None:
         for name, value in self._asdict().items():
@@ -50,13 +52,20 @@ class Files(NamedTuple):
                 require(name, value, isinstance(value, str | None), "text, or leave it out")
         check_flag("resize", self.resize)
         check_flag("binary", self.binary)
+        require("box_format", self.box_format, self.box_format in (None, "xywh", "xyxy"), "xywh or xyxy")
 
 
 def check_flag(name: str, value: object) -> None:
     require(name, value, isinstance(value, int | np.bool_ | None), "True or False")
 
 
-def make_plan(truth_path: StrPath, predicted_path: StrPath | None, files: Files, settings: Settings) -> Plan:
+def make_plan(
+    truth_path: StrPath,
+    predicted_path: StrPath | None,
+    files: Files,
+    settings: Settings,
+    jobs: int | None = 1,
+) -> Plan:
     files.check()
     tables = (one.wordnet for one in (files.classes, files.predicted_classes) if isinstance(one, Classes))
     wordnet = load_wordnet(next(tables, BUNDLED_VERSION) if files.wordnet is None else files.wordnet)
@@ -64,9 +73,11 @@ def make_plan(truth_path: StrPath, predicted_path: StrPath | None, files: Files,
     notes: list[str] = []
     given = given_table(files.classes, files.id_column, wordnet, notes)
     reading = _reading(os.fspath(truth_path), files, [given])
-    truth = layout_of(reading.path)(reading, None, path)
+    truth = layout_of(reading.path)(reading, None, path, jobs)
     classes = source_table(truth, given, files.ignore, wordnet)
     _finish(truth, classes, "classes", files.colours, wordnet)
+    if classes is not None:
+        truth.check_ids(classes, "classes", None)
     if path is None:
         setup = make_setup(classes, None, settings, wordnet)
         return Plan(truth, None, setup, "miss", False, notes, files.images)
@@ -80,7 +91,7 @@ def make_plan(truth_path: StrPath, predicted_path: StrPath | None, files: Files,
     own = files._replace(masks=files.predicted_masks, variable=variable, ignore=files.predicted_ignore)
     try:
         theirs = given_table(named, files.predicted_id_column, wordnet, notes)
-        predictions = layout(_reading(path, own, [theirs, given]), truth, reading.path)
+        predictions = layout(_reading(path, own, [theirs, given]), truth, reading.path, jobs)
     except InputError as error:
         raise about_predictions(error) from None
     if files.predicted_classes is None and (other := predictions.other_table_file()):
@@ -105,11 +116,16 @@ def make_plan(truth_path: StrPath, predicted_path: StrPath | None, files: Files,
     _finish(predictions, used, "predicted_classes", files.colours, wordnet)
     if files.binary and truth.reading.foreground is None and predictions.reading.foreground is None:
         raise InputError("`binary=True` is for maps whose table has the id 0 and one other; leave it out")
+    if used is not None:
+        is_lent = theirs is None and predictions.categories in (None, truth.categories)
+        predictions.check_ids(used, "predicted_classes", truth if is_lent else None)
     for side, source, table in (("Truth", truth, classes), ("Predicted", predictions, predicted)):
         if table is not None and (count := sum(map(_has_labels_file, source.found))):
             notes.append(f"{side} maps read by their own .labels.txt, not by the table: {count}")
     setup = make_setup(classes, predicted, settings, wordnet)
-    return Plan(truth, predictions, setup, files.missing, files.resize, notes, files.images)
+    plan = Plan(truth, predictions, setup, files.missing, files.resize, notes, files.images)
+    plan.notes += padding_notes(plan) if plan.resize else []
+    return plan
 
 
 def _has_labels_file(found: Found) -> bool:
@@ -136,6 +152,7 @@ def _reading(path: str, files: Files, tables: list[Classes | None]) -> Reading:
         tuple(suffix for preset in presets for suffix in preset.suffixes),
         presets[0].skipped if presets else (),
         binary=bool(files.binary),
+        box_format=files.box_format,
     )
 
 

@@ -86,7 +86,7 @@ def score_folders(
     if running.scheduler is not None:
         # Workers have working folders of their own.
         truth, predictions = os.path.abspath(truth), os.path.abspath(predictions)
-    plan = make_plan(truth, predictions, files, Settings().changed(with_links_read(options)))
+    plan = make_plan(truth, predictions, files, Settings().changed(with_links_read(options)), running.jobs)
     for note in plan.notes:
         logging.getLogger("locsem").warning("%s", note)
     return run_plan(plan, running)

@@ -45,7 +45,11 @@ class Plan:
     ) -> None:
         self.truth, self.predictions, self.setup = truth, predictions, setup
         self.missing, self.resize = check_choice("missing", missing, _MISSING), bool(resize)
-        self.notes = list(dict.fromkeys(notes))
+        # The predictions first, as a fault is more often theirs.
+        if predictions:
+            predictions.prepare(setup.settings, truth)
+        truth.prepare(setup.settings, predictions)
+        self.notes = list(dict.fromkeys([*notes, *truth.notes, *(predictions.notes if predictions else ())]))
         self._list = None if images is None else read_list(images)
         self._skipped: list[str] = []
         self.unlisted: set[str] = set()  # the truth's images that the list leaves out

@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from copy import copy
 from itertools import takewhile
 from typing import Any
@@ -13,10 +14,11 @@ from locsem.formats.annotations import stamp_of
 from locsem.formats.maps import resize_nearest
 from locsem.jobs._plan import Pair, Plan, about_predictions
 from locsem.jobs.sources import Item
-from locsem.records import Overlap, Record, Segmentation
+from locsem.records import Instances, Overlap, Record, Segmentation
 
 # Sides within this factor of each other count as alike, and so do two proportions.
 _ALIKE = math.log(1.1)
+_SAMPLED = 16
 
 
 class Worker:
@@ -47,19 +49,10 @@ class Worker:
         return record._replace(origin=self._origin)
 
     def read(self, pair: Pair) -> tuple[Any, Any]:
-        """The truth and the prediction, each an array or a `Segmentation`, of one shape."""
-        theirs = (pair.prediction or self._absent).beside(pair.truth)
-        ours = pair.truth.beside(pair.prediction)
-        is_first = ours.has_size
-        truth = ours.read() if is_first else None
-        try:
-            prediction = theirs.read(ids_of(truth).shape if is_first else None)
-        except InputError as error:
-            raise about_predictions(error) from None
-        found = ids_of(prediction).shape
-        truth = truth if is_first else ours.read(found)
-        shape = ids_of(truth).shape
-        if found == shape:
+        """The truth and the prediction, each ids, a `Segmentation` or `Instances`, of one shape if any."""
+        truth, prediction = self.read_as_saved(pair)
+        shape, found = shape_of(truth), shape_of(prediction)
+        if found == shape or shape is None or found is None:
             return truth, prediction
         if not self._resize or len(found) != len(shape) or _seems_turned(shape, found):
             raise InputError(
@@ -68,16 +61,39 @@ class Worker:
             )
         return truth, _resized(prediction, shape)
 
+    def read_as_saved(self, pair: Pair) -> tuple[Any, Any]:
+        theirs = (pair.prediction or self._absent).beside(pair.truth)
+        ours = pair.truth.beside(pair.prediction)
+        is_first = ours.has_size
+        truth = ours.read() if is_first else None
+        try:
+            prediction = theirs.read(shape_of(truth) if is_first else None)
+        except InputError as error:
+            raise about_predictions(error) from None
+        return truth if is_first else ours.read(shape_of(prediction)), prediction
+
     def _leading_plain_pngs(self, pairs: Sequence[Pair]) -> Iterator[Record]:
         """The records of the pairs before the first one that needs the general reader."""
-        if self._setup.extras:
-            return
         paths, waiting = list(takewhile(bool, map(_plain_paths, pairs))), iter(pairs)
-        while paths and not self._stopped and (counted := png_pairs.count_leading(paths, self._max_pixels)):
+        if self._setup.extras or not paths:
+            return
+        are_panoptic = pairs[0].truth.is_panoptic and (pairs[0].prediction or self._absent).is_panoptic
+        while (
+            paths
+            and not self._stopped
+            and (counted := png_pairs.count_leading(paths, self._max_pixels, are_panoptic))
+        ):
             del paths[: len(counted)]
             for (table, truth_status, predicted_status), pair in zip(counted, waiting, strict=False):
-                stamp = stamp_of(self._manner, [truth_status], [predicted_status])
-                yield self._record(pair, stamp, None, None, Overlap._make(table))
+                overlap = Overlap._make(table)
+                truth, ours = pair.truth.counted(overlap.truth_ids, truth_status)
+                try:
+                    prediction, theirs = (pair.prediction or self._absent).counted(
+                        overlap.predicted_ids, predicted_status
+                    )
+                except InputError as error:
+                    raise about_predictions(error) from None
+                yield self._record(pair, stamp_of(self._manner, ours, theirs), truth, prediction, overlap)
 
     def _record(
         self, pair: Pair, stamp: str, truth: Any, prediction: Any, counted: Overlap | None = None
@@ -89,13 +105,34 @@ class Worker:
         return Record(record.overlap, record.truth, record.prediction, record.extras, self._origin, stamp)
 
 
+def padding_notes(plan: Plan) -> list[str]:
+    """Looks at a few images from all over the job, since a model pads or stretches all alike."""
+    worker, ids = Worker(plan), plan.image_ids
+    for image_id in ids[:: len(ids) // _SAMPLED + 1]:
+        # The job will say what is wrong with an image.
+        with suppress(InputError):
+            shape, found = map(shape_of, worker.read_as_saved(plan.pair(image_id)))
+            if shape and found and len(shape) == len(found) == 2 and _is_stretched(shape, found):
+                return [
+                    f"Resizing changes the predictions' proportions, as from {found} to {shape} for "
+                    f"{image_id!r}. That is right if the model's input was stretched; if it was padded, "
+                    "cut the padding off first"
+                ]
+    return []
+
+
+def _is_stretched(wanted: tuple[int, ...], found: tuple[int, ...]) -> bool:
+    """By more than rounding a side to whole pixels explains."""
+    return abs(wanted[0] * found[1] - wanted[1] * found[0]) > max(*wanted, *found)
+
+
 def _plain_paths(pair: Pair) -> tuple[bytes, ...]:
     truth, prediction = pair.truth.plain_map, pair.prediction and pair.prediction.plain_map
     return (os.fsencode(truth), os.fsencode(prediction)) if truth and prediction else ()
 
 
-def ids_of(segmentation: Any) -> Any:
-    return segmentation.ids if isinstance(segmentation, Segmentation) else segmentation
+def shape_of(given: Any) -> Any:
+    return (given.ids if isinstance(given, Segmentation) else given).shape
 
 
 def _seems_turned(wanted: tuple[int, ...], found: tuple[int, ...]) -> bool:
@@ -117,6 +154,8 @@ def _size_fix(wanted: tuple[int, ...], found: tuple[int, ...]) -> str:
 
 
 def _resized(prediction: Any, shape: tuple[int, ...]) -> Any:
+    if isinstance(prediction, Instances):
+        return prediction.resized(shape)
     if not isinstance(prediction, Segmentation):
         return resize_nearest(prediction, shape)
     resized = copy(prediction)

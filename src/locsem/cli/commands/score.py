@@ -131,7 +131,7 @@ def _from_files(
     files = Files(**{name: flags.pop(name) for name in Files._fields})
     flags["shard"] = flags["shard"] and _shard(flags["shard"])
     Running(**flags).check()
-    plan = make_plan(truth, predictions, files, Settings().changed(options))
+    plan = make_plan(truth, predictions, files, Settings().changed(options), flags["jobs"])
     with progress_bar("Scoring") as progress:
         return run_plan(plan, Running(**flags, progress=progress)), plan.notes
 

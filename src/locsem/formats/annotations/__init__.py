@@ -1,4 +1,6 @@
 """COCO and LVIS annotation files."""
 
-from locsem.formats.annotations._coco import Annotations, Role, Uncovered, open_annotations
-from locsem.formats.annotations._segments import Item, Segments, stamp_of
+from locsem.formats.annotations._coco import Annotations, Role, Uncovered
+from locsem.formats.annotations._fields import stamp_of
+from locsem.formats.annotations._masks import MasksItem
+from locsem.formats.annotations._panoptic import PanopticItem

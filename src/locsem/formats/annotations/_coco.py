@@ -1,241 +1,308 @@
 """COCO and LVIS annotation files, as truth and as results."""
 
-from pathlib import Path
 from posixpath import splitext
 from typing import Any, Literal
 
+import numpy as np
+from numpy.typing import NDArray
+
+from locsem._arguments import require
 from locsem._errors import InputError, some
 from locsem._files import StrPath
+from locsem.formats.annotations import _categories
+from locsem.formats.annotations._categories import FIRST_STUFF, OTHER, Kind
 from locsem.formats.annotations._fields import (
+    Fields,
     ImageId,
-    Record,
-    id_field,
+    file_name_field,
+    ids_field,
     image_id_field,
-    read_document,
-    records,
-    segment_fields,
+    objects_field,
 )
-from locsem.formats.annotations._images import Image, ids_by_name, list_images, name_of_id
-from locsem.formats.annotations._masks import MasksItem
-from locsem.formats.annotations._panoptic import PanopticItem
-from locsem.formats.annotations._segments import Item, Segment, Segments
+from locsem.formats.annotations._geometry import are_corners, are_shares, check_polygons
+from locsem.formats.annotations._images import Image, Images, ids_by_name, ids_in_truth, list_images, own_ids
+from locsem.formats.annotations._masks import Manner, MasksItem
+from locsem.formats.annotations._panoptic import PanopticItem, Segments, png_folder, png_path, read_segments
+from locsem.formats.annotations._scan import ABSENT, POLYGONS, ROW, Entries, read_document
 from locsem.formats.maps import MAX_PIXELS, pixel_limit
-
-__all__ = ["Annotations", "Item", "Segments", "open_annotations"]
 
 Role = Literal["truth", "prediction"]
 Uncovered = Literal["background", "void"]
-Kind = Literal["instances", "stuff", "lvis", "panoptic"]
-
-_FIRST_STUFF, _OTHER = 92, 183  # COCO-Stuff's "banner", and its "other", which covers the things
-
-
-def open_annotations(
-    path: StrPath,
-    *,
-    role: Role,
-    uncovered: Uncovered | None = None,
-    masks: StrPath | None = None,
-    truth: "Annotations | None" = None,
-    max_pixels: int = MAX_PIXELS,
-) -> "Annotations":
-    """Reads the file's structure. Masks are decoded, and checked, when their image is read.
-
-    A file without a list of images takes names and sizes from `truth`, and one without categories its kind.
-    """
-    if role not in ("truth", "prediction"):
-        raise InputError(f"role is {role!r}; give 'truth' or 'prediction'")
-    if uncovered not in (None, "background", "void"):
-        raise InputError(f'uncovered is {uncovered!r}; give `uncovered="background"` or `uncovered="void"`')
-    return Annotations(Path(path), role == "truth", uncovered, masks, truth, pixel_limit(max_pixels))
 
 
 class Annotations:
-    """The images of one file, by name.
+    """The images of one file, by name. Masks are decoded, and checked, when their image is read.
 
+    A file without a list of images takes names and sizes from `truth`, and one without categories its kind.
     `background_id` is the category of pixels that no mask covers, or None if they are void. It is that of a
-    category named "background" if there is one, otherwise 0, or -1 if 0 is taken.
+    category named "background" if there is one, otherwise 0, or -1 if 0 is taken. `notes` say what was
+    decided for the user.
     """
 
     def __init__(
         self,
-        path: Path,
-        is_truth: bool,
-        uncovered: Uncovered | None,
-        masks: StrPath | None,
-        truth: "Annotations | None",
-        max_pixels: int,
+        path: StrPath,
+        role: Role,
+        *,
+        uncovered: Uncovered | None = None,
+        masks: StrPath | None = None,
+        truth: "Annotations | None" = None,
+        max_pixels: int = MAX_PIXELS,
+        jobs: int | None = 1,
     ) -> None:
-        self.path, self._is_truth, self._max_pixels = path, is_truth, max_pixels
-        document = read_document(path)
-        listed = records(path, document, "images") or []
-        entries = records(path, document, "annotations")
-        self.categories = records(path, document, "categories") or None
-        self._category_names = {
-            id_field(f"{path}, categories", category, "id"): str(category.get("name"))
-            for category in self.categories or ()
-        }
-        self._is_two_channel = not entries and bool(listed) and (entries is None or masks is not None)
-        has_pngs = self._is_two_channel or any("segments_info" in entry for entry in entries or ())
-        self.folder = self._png_folder(masks) if has_pngs else None
-        self._entries: dict[ImageId, list[Record]] = {}
-        for entry in entries or ():
-            self._entries.setdefault(image_id_field(f"{path}", entry, "image_id"), []).append(entry)
-        if entries and not has_pngs and not any(entry.get("segmentation") for entry in entries):
+        require("uncovered", uncovered, uncovered in (None, "background", "void"), "background or void")
+        self.path, self._is_truth, self._max_pixels = path, role == "truth", pixel_limit(max_pixels)
+        self.notes: list[str] = []
+        self._images: Images = {}
+        self._file, sections, found = read_document(path, jobs)
+        entries = found or Entries(np.empty(0, ROW), [], [])
+        self._rows, listed = entries.rows, objects_field(path, sections, "images")
+        self._is_two_channel = not entries.images and bool(listed) and (found is None or masks is not None)
+        if self._is_two_channel and masks is None:
             raise InputError(
-                f"{path}: has no 'segmentation' masks; give a file of masks, not boxes or captions"
+                f"{path}: lists images but no annotations; if they are two-channel panoptic PNG files, "
+                "name their folder with `masks`"
             )
-        used = {
-            id_field(f"{path}, image {image_id}", record, "category_id")
-            for image_id in self._entries
-            for record in self._segment_records(image_id)
-        }
-        if self.categories and (unlisted := used - self._category_names.keys()):
-            raise InputError(f"{path}: uses category ids that 'categories' lacks: {some(sorted(unlisted))}")
+        if self._is_truth and not entries.images and not self._is_two_channel:
+            raise InputError(f"{path}: has no annotations; give a file that holds the ground truth")
+        self.has_pngs = self._is_two_channel or any("segments_info" in owner for owner in entries.images)
+        self._folder = png_folder(path, masks) if self.has_pngs else ""
 
-        like = truth if not self.categories and not has_pngs else None
-        self.kind: Kind = (
-            like.kind if like else "panoptic" if has_pngs else self._kind(document, listed, used)
-        )
-        usual: Uncovered = "background" if self.kind == "instances" else "void"
+        self.categories = objects_field(path, sections, "categories") or None
+        # In a bare list of results, an image that is not mentioned is one in which nothing was found.
+        self.lists_only_detections = not self.categories and not self.has_pngs
+        # detectron2's semantic results have none.
+        self.has_image_ids = any("image_id" in owner for owner in entries.images)
+        federated = any("neg_category_ids" in image for image in listed)
+        self._federated = {image_id_field(path, image, "id"): image for image in listed if federated}
+        is_lvis = federated or bool(self.categories and "synset" in self.categories[0])
+        self._find_images(listed, entries.images, truth, is_lvis)
+        self._find_classes(entries, truth)
+        self.kind: Kind = "lvis" if federated else self._kind(sections.get("info"), truth)
+        usual: Uncovered = "background" if self.kind in ("instances", "lvis") else "void"
         self.uncovered: Uncovered = uncovered or (
             truth.uncovered if truth and truth.kind == self.kind else usual
         )
-        names = self._category_names or (truth._category_names if truth else {})
-        self.background_id = _background_id(names, used) if self.uncovered == "background" else None
-        self._images = self._find_images(listed, truth)
-        self.image_ids = ids_by_name(path, self._images)
-        self.names = list(self.image_ids)
+        names = self._names or (truth._names if truth else {})
+        self.background_id = (
+            _categories.background_id(names, self.used_ids) if self.uncovered == "background" else None
+        )
+        self.adds_background = bool(self._names) and self.background_id not in self._names
+        self.has_masks = self.has_pngs or not len(self._rows) or bool((self._rows["form"] >= POLYGONS).any())
+        self._manner: Manner | None = None
+
+    def use(self, *, masks: bool = True, boxes: bool = False, box_format: str | None = None) -> None:
+        """Says whether masks are scored, and whether boxes are matched, and checks the file for that."""
+        if self.has_pngs:
+            return
+        rows = self._rows
+        masks = masks and self.has_masks
+        boxes = boxes or not masks
+        lacks_mask, lacks_box = rows["form"] < POLYGONS, np.isnan(rows["box"][:, 0])
+        has_boxes = not lacks_box.any() and (boxes or not self._is_truth)
+        # Some writers of masks fill the boxes with zeros.
+        has_boxes = has_boxes and (not self.has_masks or bool(rows["box"][:, 2].any()))
+        if boxes and not has_boxes and not self.has_masks:
+            raise InputError(
+                f"{self._place(lacks_box.argmax())}: an entry has neither a 'segmentation' nor a 'bbox'; "
+                "give a file of masks or boxes, not of captions"
+            )
+        if masks or not has_boxes:
+            self._refuse_lacking_masks(lacks_mask)
+        sizes = np.array([self._images[key].size or (np.nan, np.nan) for key in self._owners], float)
+        box_format = self._box_format(box_format, sizes, boxes) if has_boxes and len(rows) else None
+        lacks_area = np.isnan(rows["area"]) & self._is_truth
+        rows["area"][lacks_area & lacks_mask] = self._box_areas(lacks_area & lacks_mask, box_format)
+        # Masks stand in for the boxes and areas that a file lacks.
+        masks = masks or not has_boxes or bool((lacks_area & ~lacks_mask).any())
+        if masks and len(rows):
+            check_polygons(self.path, rows, sizes, self._place)
+        lacks_score = np.isnan(rows["score"]) | self._is_truth
+        if lacks_score.any() and not lacks_score.all():
+            raise InputError(
+                f"{self._place(lacks_score.argmax())}: only some results have a 'score'; "
+                "give one to all or to none"
+            )
+        lowest = OTHER if self._is_truth and self._names.get(OTHER) == "other" else None
+        self._manner = Manner(
+            self._is_truth,
+            masks,
+            box_format,
+            not lacks_score.any(),
+            self.background_id,
+            lowest,
+            self._max_pixels,
+        )
+
+    def item(self, name: str) -> MasksItem | PanopticItem:
+        if name not in self.image_ids:
+            raise InputError(f"{self.path}: has no image named {name!r}; it has {some(self.image_ids, 3)}")
+        image_id, place = self.image_ids[name], f"{self.path}, image {name}"
+        if not self.has_pngs:
+            return self._masks_item(place, image_id)
+        file_name, segments = self._segments.get(image_id) or (None, frozenset(self._names))
+        photo = self._images[image_id].file_name
+        stem = splitext(photo)[0] if photo and self._is_two_channel else name
+        path = png_path(self._folder, file_name or f"{stem}.png")
+        return PanopticItem(place, path, segments, self.background_id, self._max_pixels)
+
+    def nothing_found(self) -> MasksItem:
+        """The prediction for an image that a list of results does not mention."""
+        return self._masks_item(f"{self.path}", None)
+
+    def _masks_item(self, place: str, image_id: ImageId | None) -> MasksItem:
+        if self._manner is None:
+            self.use()
+        assert self._manner is not None
+        rows = self._rows[self._positions.get(image_id, slice(0))]
+        about: dict[str, Any] = {"image_id": image_id} if self._is_truth else {}
+        if self._is_truth and image_id in self._federated:
+            about["negative"] = ids_field(place, self._federated[image_id], "neg_category_ids")
+            about["not_exhaustive"] = ids_field(
+                place, self._federated[image_id], "not_exhaustive_category_ids"
+            )
+        size = None if image_id is None else self._images[image_id].size
+        labels = self._label_ids.take(rows["label"])
+        return MasksItem(place, self._file, rows, labels, size, self._manner, about, self._frequency)
+
+    def _find_images(
+        self, listed: list[Fields], owners: list[Fields], truth: "Annotations | None", is_lvis: bool
+    ) -> None:
+        path, known = self.path, truth._images if truth else {}
+        # LVIS 0.5 has file names of 2014, but its photos are those of 2017.
+        images: Images = list_images(path, listed, prefer_url=is_lvis)
+        if truth and owners and not listed:
+            self._owners = ids_in_truth(path, owners, known, truth.path, self.notes)
+        else:
+            self._owners = own_ids(path, owners)
+        if listed and (unlisted := dict.fromkeys(key for key in self._owners if key not in images)):
+            raise InputError(f"{path}: annotates image ids that 'images' lacks: {some(unlisted)}")
+        for key in known.keys() & images.keys():
+            if not images[key].file_name or images[key].file_name == known[key].file_name:
+                images[key] = Image(known[key].file_name, images[key].size or known[key].size)
+        images = images or dict(known)
+        for key, owner in zip(self._owners, owners, strict=True):
+            if key not in images:
+                images[key] = Image(file_name_field(path, owner))
+        self._positions = _positions(self._rows["image"], self._owners)
+        # Names are settled among all images, so that both sides give one image the same.
+        is_whole = truth is not None and images == known
+        self.image_ids: dict[str, ImageId] = truth.image_ids if truth and is_whole else ids_by_name(images)
+        self._images = images
+        if self.has_pngs and not self._is_two_channel:
+            # Panoptic files have an entry even for an empty image, so an image without one is missing.
+            self.image_ids = {name: key for name, key in self.image_ids.items() if key in self._positions}
         # Images that are known from the truth alone.
         self.unmentioned = {
-            name for name, image_id in self.image_ids.items() if not listed and image_id not in self._entries
+            name for name, key in self.image_ids.items() if not listed and key not in self._positions
         }
 
-    def read(self, name: str) -> Segments:
-        return self.item(name).read()
+    def _find_classes(self, entries: Entries, truth: "Annotations | None") -> None:
+        path = self.path
+        names = _categories.category_names(path, self.categories or [])
+        self._segments = self._read_segments(entries.images) if self.has_pngs else {}
+        texts = None
+        if self.has_pngs:
+            ids = [key for _, segments in self._segments.values() for key in segments.categories.values()]
+        elif texts := _categories.label_texts(
+            path, entries, names or (truth._names if truth else {}), is_truth=self._is_truth, notes=self.notes
+        ):
+            numbers = {text: number for number, text in enumerate(sorted(set(texts)), 1)}
+            ids, names = [numbers[text] for text in texts], dict(enumerate(numbers, 1))
+            self.categories = [{"id": key, "name": text or "unlabeled"} for key, text in names.items()]
+        else:
+            ids = _categories.label_ids(path, entries.labels)
+        self._label_ids, self.used_ids = np.array(ids, np.int64), set(ids)
+        self.has_only_numbers = _categories.are_only_numbers(names)
+        if self.has_only_numbers and truth and not texts:
+            self.categories = None
+        elif self.has_only_numbers and self.used_ids - names.keys():
+            self.categories = [{"id": key, "name": str(key)} for key in sorted(self.used_ids)]
+        elif self.categories:
+            if unlisted := self.used_ids - names.keys():
+                raise InputError(
+                    f"{path}: uses category ids that 'categories' lacks: {some(sorted(unlisted))}"
+                )
+            self.categories = _categories.without_unused_parent(self.categories, self.used_ids)
+        self._names: dict[int, str] = _categories.category_names(path, self.categories or [])
+        ranked = [entry for entry in self.categories or () if self._is_truth and "frequency" in entry]
+        self._frequency = {
+            key: str(entry["frequency"])[:1]
+            for key, entry in zip(_categories.category_names(path, ranked), ranked, strict=False)
+        } or None
 
-    def item(self, name: str) -> Item:
-        if name not in self.image_ids:
-            raise InputError(f"{self.path}: has no image named {name!r}; it has {some(self.names, 3)}")
-        image_id, place = self.image_ids[name], f"{self.path}, image {name}"
-        found = self._segment_records(image_id)
-        segments = [segment_fields(place, record, is_truth=self._is_truth) for record in found]
-        if self.folder is not None:
-            return self._panoptic_item(place, self.folder, image_id, segments)
-        if len({segment.confidence is None for segment in segments}) > 1:
-            raise InputError(f"{place}: only some masks have a 'score'; give one to all or to none")
-        masks = [_mask(place, record) for record in found]
-        return self._masks_item(place, self._images[image_id].size, list(zip(segments, masks, strict=True)))
-
-    def _masks_item(self, place: str, size: tuple[int, int] | None, masks: list[tuple[Segment, Any]]) -> Item:
-        lowest = _OTHER if self._is_truth and self._category_names.get(_OTHER) == "other" else None
-        return MasksItem(
-            place, size, tuple(masks), self._is_truth, self.background_id, lowest, self._max_pixels
-        )
-
-    def _panoptic_item(self, place: str, folder: Path, image_id: ImageId, segments: list[Segment]) -> Item:
-        image = self._images[image_id]
-        if self._is_two_channel:
-            name, known = (
-                splitext(image.file_name)[0] if image.file_name else image.name,
-                self._category_names,
-            )
-            return PanopticItem(
-                place, folder, f"{name}.png", None, frozenset(known), self.background_id, self._max_pixels
-            )
-        numbers = [id_field(place, record, "id") for record in self._segment_records(image_id)]
-        if len(set(numbers)) < len(numbers) or 0 in numbers:
-            raise InputError(
-                f"{place}: a segment's id is 0 or is used twice; give each its own, as 0 is void"
-            )
-        file_name = self._entries[image_id][0].get("file_name") or f"{image.name}.png"
-        if not isinstance(file_name, str) or not file_name.isprintable():
-            raise InputError(f"{place}: its file name is {file_name!r:.60}; give printable text")
-        by_number = dict(zip(numbers, segments, strict=True))
-        return PanopticItem(
-            place, folder, file_name, by_number, frozenset(), self.background_id, self._max_pixels
-        )
-
-    def _segment_records(self, image_id: ImageId) -> list[Record]:
-        entries = self._entries.get(image_id, [])
-        if self.folder is None or not entries:
-            return entries
-        place = f"{self.path}, image {image_id}"
-        found = records(place, entries[0], "segments_info")
-        if found is None or len(entries) > 1:
-            raise InputError(f"{place}: a panoptic file needs one annotation an image, with 'segments_info'")
+    def _read_segments(self, owners: list[Fields]) -> dict[ImageId, tuple[str | None, Segments]]:
+        found = {}
+        for key, owner in zip(self._owners, owners, strict=True):
+            place = f"{self.path}, image {key}"
+            if "segments_info" not in owner or len(self._rows[self._positions[key]]) > 1:
+                raise InputError(
+                    f"{place}: a panoptic file needs one annotation an image, with 'segments_info'"
+                )
+            found[key] = file_name_field(place, owner), read_segments(place, owner, is_truth=self._is_truth)
         return found
 
-    def _png_folder(self, masks: StrPath | None) -> Path:
-        if masks is None and self._is_two_channel:
-            raise InputError(
-                f"{self.path}: lists images but no annotations; if they are two-channel panoptic PNG files, "
-                "name their folder with `masks`"
-            )
-        folder = Path(masks) if masks is not None else self.path.with_suffix("")
-        if not folder.is_dir():
-            raise InputError(
-                f"{self.path}: there is no folder {folder}; name its PNG files' folder with `masks`"
-            )
-        # Unpacking an archive often gives a folder within one of the same name.
-        return (
-            folder / folder.name if folder.name and (folder / folder.name).is_dir() else folder
-        ).absolute()
+    def _kind(self, info: object, truth: "Annotations | None") -> Kind:
+        if self.has_pngs:
+            return "panoptic"
+        if self.categories and not self.lists_only_detections:
+            return _categories.kind_of(self.categories, self._names, info)
+        if truth:
+            return truth.kind
+        if self.categories or not np.isnan(self._rows["score"]).all():
+            return "instances"
+        is_stuff = all(FIRST_STUFF <= key <= OTHER for key in self.used_ids)
+        return "stuff" if self.used_ids and (is_stuff or not self.has_image_ids) else "instances"
 
-    def _kind(self, document: Record, listed: list[Record], used: set[int]) -> Kind:
-        if not self.categories:
-            has_scores = any("score" in entries[0] for entries in self._entries.values())
-            is_stuff = used and not has_scores and min(used) >= _FIRST_STUFF and max(used) <= _OTHER
-            return "stuff" if is_stuff else "instances"
-        if any("neg_category_ids" in image for image in listed) or "synset" in self.categories[0]:
-            return "lvis"
-        flags = [bool(category["isthing"]) for category in self.categories if "isthing" in category]
-        if flags:
-            return "instances" if all(flags) else "panoptic" if any(flags) else "stuff"
-        info = document.get("info")
-        title = str(info.get("description")).lower() if isinstance(info, dict) else ""
-        if self._category_names.get(_FIRST_STUFF) == "banner" or title.endswith(" stuff dataset"):
-            return (
-                "panoptic" if any(0 < number < _FIRST_STUFF for number in self._category_names) else "stuff"
+    def _refuse_lacking_masks(self, lacks_mask: NDArray[np.bool_]) -> None:
+        """A model's empty list of polygons is an empty mask, but a true object with a box has pixels."""
+        rows = self._rows[lacks_mask]
+        is_wrong = (rows["form"] == ABSENT) | (self._is_truth & (rows["box"][:, 2:] > 0).all(axis=1))
+        if is_wrong.any():
+            raise InputError(
+                f"{self._place(np.flatnonzero(lacks_mask)[is_wrong.argmax()])}: an object has no "
+                f"'segmentation' ({is_wrong.sum():,} of the file's {len(self._rows):,}); give each a mask, "
+                'or score boxes alone with `iou_type="bbox"` and `measures="ap"`'
             )
-        return "panoptic" if title.endswith(" panoptic dataset") else "instances"
 
-    def _find_images(self, listed: list[Record], truth: "Annotations | None") -> dict[ImageId, Image]:
-        if listed:
-            # LVIS 0.5 has file names of 2014, but its photos are those of 2017.
-            images = list_images(self.path, listed, id_key="id", prefer_url=self.kind == "lvis")
-            if unlisted := [image_id for image_id in self._entries if image_id not in images]:
-                raise InputError(f"{self.path}: annotates image ids that 'images' lacks: {some(unlisted)}")
-        elif truth:
-            images = dict(truth._images)
-            if self._entries and not self._entries.keys() & images.keys():
-                raise InputError(
-                    f"{self.path}: none of its image ids ({some(self._entries, 3)}) is in {truth.path} "
-                    f"({some(images, 3)}); give the truth that these results were made for"
-                )
-        elif self.folder is not None:
-            firsts = [entries[0] for entries in self._entries.values()]
-            images = list_images(self.path, firsts, id_key="image_id", prefer_url=False)
+    def _box_format(self, given: str | None, sizes: NDArray[np.float64], are_matched: bool) -> str | None:
+        """`given` is for results, and for a truth that plainly has corners too."""
+        boxes = self._rows["box"]
+        has_corners = given != "xywh" and are_corners(self._rows, sizes)
+        if are_shares(boxes):
+            cause, fix = "all lie between 0 and 1", "multiply them by each image's width and height"
+        elif given is None and has_corners:
+            cause = "fit their images as corners, and run off them as [x, y, width, height]"
+            fix = 'give `box_format="xyxy"` to read them as [x1, y1, x2, y2]'
+        elif given != "xyxy" or (self._is_truth and not has_corners):
+            return "xywh"
+        elif (boxes[:, :2] <= boxes[:, 2:]).all():
+            return "xyxy"
         else:
-            images = {}
-        images |= {
-            image_id: Image(name_of_id(image_id)) for image_id in self._entries if image_id not in images
-        }
-        if self.folder is not None and not self._is_two_channel:
-            # Panoptic files have an entry even for an empty image, so an image without one is missing.
-            images = {image_id: images[image_id] for image_id in self._entries}
-        if self._is_truth and not self._entries and not self._is_two_channel:
-            raise InputError(f"{self.path}: has no annotations; give a file that holds the ground truth")
-        return images
+            cause, fix = "are no corners, as some end before they begin", "leave out `box_format`"
+        if are_matched:
+            raise InputError(f"{self.path}: its boxes {cause}; {fix}")
+        self.notes.append(f"{self.path}: its boxes {cause}, so sizes go by the masks")
+        return None
+
+    def _box_areas(self, chosen: NDArray[np.bool_], box_format: str | None) -> NDArray[np.float64]:
+        boxes = self._rows["box"][chosen]
+        areas: NDArray[np.float64] = (boxes[:, 2:] - (box_format == "xyxy") * boxes[:, :2]).prod(axis=1)
+        return areas
+
+    def _place(self, row: Any) -> str:
+        key = self._owners[self._rows["image"][row]]
+        name = next(name for name, image_id in self.image_ids.items() if image_id == key)
+        return f"{self.path}, image {name}"
 
 
-def _mask(place: str, record: Record) -> Any:
-    mask = record.get("segmentation")
-    if not isinstance(mask, list | dict):
-        raise InputError(f"{place}: a 'segmentation' is {mask!r:.60}; give polygons or RLE")
-    return mask
-
-
-def _background_id(names: dict[int, str], used: set[int]) -> int:
-    named = (number for number, name in names.items() if name.strip("_ ").lower() == "background")
-    return next(named, -1 if 0 in names or 0 in used else 0)
+def _positions(owners: NDArray[np.uint32], ids: list[ImageId]) -> dict[ImageId | None, Any]:
+    """The rows of each image, in the file's order: a slice where they lie together."""
+    numbers = {key: number for number, key in enumerate(dict.fromkeys(ids))}
+    images = np.array([numbers[key] for key in ids], np.int32)[owners]
+    ends = np.bincount(images, minlength=len(numbers)).cumsum().tolist()
+    spans = map(slice, [0, *ends], ends)
+    if (images[:-1] <= images[1:]).all():
+        return dict(zip(numbers, spans, strict=True))
+    order = images.argsort(kind="stable")
+    return {key: order[span] for key, span in zip(numbers, spans, strict=True)}

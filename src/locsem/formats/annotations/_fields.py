@@ -1,89 +1,74 @@
 """The fields of COCO's JSON files, checked."""
 
-import json
+import hashlib
 import re
-import sys
 from typing import Any
 
 from locsem._errors import InputError
-from locsem._files import StrPath, read_text
-from locsem.formats.annotations._segments import Segment
+from locsem._files import StrPath
 
-Record = dict[str, Any]
+Fields = dict[str, Any]
 ImageId = int | str
 
-
-def read_document(path: StrPath) -> Record:
-    """A list of results is given as the 'annotations' of a document with nothing else."""
-    text = read_text(path)
-    if not text or text.isspace():
-        raise InputError(f"{path}: is empty; save or download it again")
-    try:
-        document = json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path}: is not whole, valid JSON ({error}); save or download it again") from error
-    if isinstance(document, list):
-        return {"annotations": document}
-    if not isinstance(document, dict) or not {"annotations", "images"} & document.keys():
-        raise InputError(f"{path}: has no 'annotations'; give a COCO or LVIS annotation or results file")
-    return document
+WRONG_KIND = "give a COCO or LVIS annotation or results file"
 
 
-def records(place: StrPath, owner: Record, key: str) -> list[Record] | None:
+def stamp_of(*content: object) -> str:
+    return hashlib.blake2b(ascii(content).encode(), digest_size=10).hexdigest()
+
+
+def objects_field(place: StrPath, owner: Fields, key: str) -> list[Fields]:
     found = owner.get(key)
-    if found is None or (isinstance(found, list) and all(isinstance(record, dict) for record in found)):
-        return found
-    raise InputError(
-        f"{place}: {key!r} is not a list of objects; give a COCO or LVIS annotation or results file"
-    )
+    if found is None or (isinstance(found, list) and all(type(fields) is dict for fields in found)):
+        return found or []
+    raise InputError(f"{place}: {key!r} is not a list of objects; {WRONG_KIND}")
 
 
-def _field(place: str, record: Record, key: str) -> Any:
-    if record.get(key) is None:
-        raise InputError(f"{place}: {record!r:.80} has no {key!r}, which COCO's format needs")
-    return record[key]
-
-
-def _integer(value: Any) -> int | None:
+def integer(value: Any) -> int | None:
     """Writers that go through tensors or spreadsheets give 3.0 or "3"."""
-    if type(value) is int:
-        return value
-    is_whole = isinstance(value, float) and value.is_integer()
-    return (
-        int(value) if is_whole or (isinstance(value, str) and re.fullmatch("-?[0-9]{1,30}", value)) else None
-    )
+    if isinstance(value, str):
+        return int(match[1]) if (match := re.fullmatch(r"(-?[0-9]{1,30})(\.0+)?", value)) else None
+    return int(value) if type(value) is int or (type(value) is float and value.is_integer()) else None
 
 
-def id_field(place: str, record: Record, key: str) -> int:
-    number = _integer(_field(place, record, key))
+def id_field(place: StrPath, fields: Fields, key: str) -> int:
+    number = integer(_field(place, fields, key))
     if number is None or abs(number) >= 2**63:
-        raise InputError(f"{place}: the {key!r} is {record[key]!r:.60}; give a whole number")
+        raise InputError(f"{place}: the {key!r} is {fields[key]!r:.60}; give a whole number")
     return number
 
 
-def image_id_field(place: str, record: Record, key: str) -> ImageId:
-    value = _field(place, record, key)
-    number = _integer(value)
+def ids_field(place: StrPath, fields: Fields, key: str) -> list[int]:
+    found = fields.get(key) or []
+    if not isinstance(found, list):
+        raise InputError(f"{place}: {key!r} is {found!r:.60}; give a list of category ids")
+    return [id_field(place, {key: value}, key) for value in found]
+
+
+def image_id_field(place: StrPath, fields: Fields, key: str) -> ImageId:
+    value = _field(place, fields, key)
+    # Frames may be called "1.0" and "1.00".
+    number = None if isinstance(value, str) and "." in value else integer(value)
     if number is None and not isinstance(value, str):
         raise InputError(f"{place}: the {key!r} is {value!r:.60}; give a whole number or a name")
     return str(value) if number is None else number
 
 
-def size_of(place: str, height: Any, width: Any) -> tuple[int, int]:
-    rows, columns = _integer(height), _integer(width)
+def file_name_field(place: StrPath, fields: Fields, key: str = "file_name") -> str | None:
+    name = fields.get(key) or None
+    if name is not None and not (isinstance(name, str) and name.isprintable()):
+        raise InputError(f"{place}: a file name is {name!r:.60}; give printable text")
+    return name and name.replace("\\", "/")
+
+
+def size_of(place: StrPath, height: Any, width: Any) -> tuple[int, int]:
+    rows, columns = integer(height), integer(width)
     if rows is None or columns is None or min(rows, columns) < 1:
         raise InputError(f"{place}: has the size {height!r:.30} x {width!r:.30}; give whole numbers above 0")
     return rows, columns
 
 
-def segment_fields(place: str, record: Record, *, is_truth: bool) -> Segment:
-    category = id_field(place, record, "category_id")
-    if is_truth:
-        is_crowd = record.get("iscrowd") or 0
-        if is_crowd not in (0, 1, "0", "1"):
-            raise InputError(f"{place}: 'iscrowd' is {is_crowd!r:.60}; give 0 or 1")
-        return Segment(category, is_crowd=bool(int(is_crowd)))
-    score = record.get("score")
-    if score is not None and not (type(score) in (int, float) and abs(score) <= sys.float_info.max):
-        raise InputError(f"{place}: a 'score' is {score!r:.60}; give a finite number")
-    return Segment(category, confidence=None if score is None else float(score))
+def _field(place: StrPath, fields: Fields, key: str) -> Any:
+    if fields.get(key) is None:
+        raise InputError(f"{place}: an entry has no {key!r}, which COCO's format needs: {fields!r:.80}")
+    return fields[key]

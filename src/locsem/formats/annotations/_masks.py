@@ -1,155 +1,101 @@
-"""Images whose masks are polygons or run lengths, painted into one map.
+"""Images whose objects are polygons, run lengths or boxes."""
 
-pycocotools turns polygons into run lengths. It trusts its input, and may crash or return stray memory on a
-malformed mask, so polygons are checked first, and masks are painted from run lengths that were checked.
-"""
-
-import re
-from dataclasses import dataclass
-from operator import sub
-from typing import Any
+import hashlib
+import json
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from locsem._errors import InputError
+from locsem._ext import coco
 from locsem.formats.annotations._fields import size_of
-from locsem.formats.annotations._segments import Segment, Segments, segments_of, stamp_of
-from locsem.formats.maps import check_size, present_ids
-
-# Numbers of up to seven characters, of which all but the last have the bit that says "more follows".
-_COMPRESSED_COUNTS = re.compile(r"(?:[P-o]{0,6}+[0-O])++")
-_MAX_MASK_PIXELS = 2**31 - 1
-_MAX_OUTLINE = 2_000_000  # the library takes about 100 bytes for each pixel of an outline
-
-Size = tuple[int, int]
+from locsem.formats.annotations._scan import POLYGONS, RUNS, JsonFile, Rows
+from locsem.formats.maps import check_size
+from locsem.records import MAX_MASK_PIXELS, Instances, RunLengths, mask_fault
 
 
-@dataclass(frozen=True)
-class MasksItem:
-    place: str
-    size: Size | None
-    masks: tuple[tuple[Segment, Any], ...]
+class Manner(NamedTuple):
+    """What is read of each row of a file."""
+
     is_truth: bool
-    background_id: int | None
-    lowest_category: int | None  # lies under every other mask, whatever its size
+    masks: bool
+    box_format: str | None  # None leaves the boxes out
+    scores: bool
+    background: int | None
+    lowest: int | None
     max_pixels: int
+
+
+class MasksItem(NamedTuple):
+    place: str
+    source: JsonFile | bytes  # the file, or the text of these masks alone
+    rows: Rows
+    labels: NDArray[np.int64]
+    size: tuple[int, int] | None
+    manner: Manner
+    about_image: dict[str, Any]  # more arguments of `Instances`
+    frequency: dict[int, str] | None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another machine need not see the file."""
+        return MasksItem, (self.place, self._text(self.rows) if self.manner.masks else b"", *self[2:])
 
     @property
     def stamp(self) -> str:
-        return stamp_of(self.size, self.masks, self.background_id, self.lowest_category)
+        rest = ascii((self.size, self.manner[:-1], self.about_image)).encode()
+        return hashlib.blake2b(
+            self.rows["digest"].tobytes() + self.labels.tobytes() + rest, digest_size=10
+        ).hexdigest()
 
-    def read(self) -> Segments:
-        from pycocotools import mask as codec
-
-        size = self._size()
-        layers = [(segment, _runs(self.place, mask, size, codec)) for segment, mask in self.masks]
-        # The last keys only make the outcome independent of the order in the file.
-        layers.sort(
-            key=lambda layer: (
-                layer[0].category != self.lowest_category,
-                layer[0].confidence or 0.0,
-                -int(layer[1][1::2].sum()),
-                layer[0].category,
-                layer[0].is_crowd,
-                layer[1].tobytes(),
-            )
+    def read(self, shape: Any = None) -> Instances:
+        """`shape` is the other side's, for an image that has no size of its own."""
+        rows, manner = self.rows, self.manner
+        return Instances(
+            self._masks(shape) if manner.masks else None,
+            self.labels,
+            scores=rows["score"] if manner.scores else None,
+            boxes=rows["box"] if manner.box_format else None,
+            box_format="xyxy" if manner.box_format == "xyxy" else "xywh",
+            crowd=rows["is_crowd"] if manner.is_truth else None,
+            areas=rows["area"] if manner.is_truth else None,
+            frequency=self.frequency,
+            background=manner.background,
+            lowest=manner.lowest,
+            **self.about_image,
         )
-        canvas = np.zeros(size, np.min_scalar_type(len(layers)), order="F")
-        by_column = canvas.ravel("F")
-        for number, (_, runs) in enumerate(layers, 1):
-            # Only the stretch from the mask's first pixel to its last is touched.
-            inner = runs[1 : len(runs) // 2 * 2]
-            covered = np.repeat(np.arange(len(inner)) % 2 == 0, inner)
-            np.copyto(by_column[runs[0] : runs[0] + len(covered)], number, where=covered)
-        ids = np.ascontiguousarray(canvas)
-        visible = {number: layers[number - 1][0] for number in present_ids(ids) if number}
-        return segments_of(ids, visible, self.background_id)
 
-    def _size(self) -> Size:
-        sizes = {_rle_size(self.place, mask) for _, mask in self.masks if isinstance(mask, dict)}
+    def _masks(self, shape: Any) -> RunLengths | None:
+        size, forms = self.size, self.rows["form"].tobytes()
         # Results may be at another resolution than the truth, which is for the caller to refuse or resize.
-        has_polygons = any(isinstance(mask, list) and mask for _, mask in self.masks)
-        if self.size and (self.is_truth or has_polygons or not sizes):
-            sizes.add(self.size)
-        if not sizes:
+        if RUNS in forms and not (size and (self.manner.is_truth or POLYGONS in forms)):
+            own = tuple(self.rows["extent"][forms.index(RUNS)].tolist())
+            size = size if own in (size, (0, 0)) else size_of(self.place, *own)
+        size = size or (shape if shape and len(shape) == 2 else None)
+        if size is None and forms:
             raise InputError(
                 f"{self.place}: its size is unknown; list its height and width under 'images', "
-                "or save its masks as RLE"
+                "or save its masks as run lengths with a 'size'"
             )
-        if len(sizes) > 1:
-            shown = " and ".join(f"{height} x {width}" for height, width in sorted(sizes)[:2])
-            raise InputError(
-                f"{self.place}: has the sizes {shown}; give each mask the [height, width] of its image"
-            )
-        (size,) = sizes
-        check_size(self.place, size, min(self.max_pixels, _MAX_MASK_PIXELS))
-        return size
+        if size is None:
+            return None
+        check_size(self.place, size, min(self.manner.max_pixels, MAX_MASK_PIXELS))
+        source = self.source
+        if isinstance(source, bytes):
+            first, second = coco.decode(source, self.rows.tobytes(), *size)
+        else:
+            first, second = source.call(coco.decode, self.rows.tobytes(), *size)
+        if isinstance(first, bytes) and isinstance(second, bytes):
+            return RunLengths(size, np.frombuffer(first, np.int64), np.frombuffer(second, np.uint32))
+        end = int(self.rows["mask_size"][: int(second) + 1].sum())
+        text = self._text(self.rows)[end - int(self.rows["mask_size"][int(second)]) : end]
+        try:
+            mask = json.loads(text)
+        except ValueError:
+            mask = text
+        raise InputError(f"{self.place}: mask {int(second) + 1} {mask_fault(str(first), mask, size)}")
 
-
-def _rle_size(place: str, rle: dict[str, Any]) -> Size:
-    size = rle.get("size")
-    if not isinstance(size, list) or len(size) != 2:
-        raise InputError(f"{place}: a mask's 'size' is {size!r:.60}; give [height, width]")
-    return size_of(place, *size)
-
-
-def _runs(place: str, mask: Any, size: Size, codec: Any) -> NDArray[np.int64]:
-    """The lengths of the runs outside and inside the mask, in turns, down each column."""
-    if not isinstance(mask, list):
-        counts = mask.get("counts")
-    elif polygons := _polygons(place, mask, size):
-        counts = codec.merge(codec.frPyObjects(polygons, *size))["counts"].decode()
-    else:
-        counts = [size[0] * size[1]]
-    lengths = _run_lengths(counts)
-    pixels = size[0] * size[1]
-    if lengths is None or lengths.min() < 0 or lengths.max() > pixels or lengths.sum() != pixels:
-        raise InputError(
-            f"{place}: the mask with the counts {counts!r:.40} is damaged: its runs do not add up to "
-            f"{size[0]} x {size[1]} pixels; save the counts of pycocotools.mask.encode, after .decode()"
+    def _text(self, rows: Rows) -> bytes:
+        return (
+            self.source if isinstance(self.source, bytes) else self.source.call(coco.gather, rows.tobytes())
         )
-    return lengths
-
-
-def _run_lengths(counts: Any) -> NDArray[np.int64] | None:
-    if isinstance(counts, list):
-        is_valid = counts and all(type(n) in (int, float) and abs(n) < 2**32 and n % 1 == 0 for n in counts)
-        return np.array(counts, np.int64) if is_valid else None
-    if not isinstance(counts, str) or not _COMPRESSED_COUNTS.fullmatch(counts):
-        return None
-    # Signed numbers in groups of five bits. From the fourth on, each is relative to the one two before it.
-    groups = np.frombuffer(counts.encode(), np.uint8).astype(np.int64) - ord("0")
-    ends = np.flatnonzero(groups < 32) + 1
-    starts = np.concatenate([[0], ends[:-1]])
-    shifts = 5 * (np.arange(len(groups)) - np.repeat(starts, ends - starts))
-    digits = np.where(groups < 32, (groups ^ 16) - 16, groups - 32)
-    lengths: NDArray[np.int64] = np.add.reduceat(digits << shifts, starts)
-    for first in (1, 2):
-        lengths[first::2] = lengths[first::2].cumsum()
-    return lengths
-
-
-def _polygons(place: str, mask: list[Any], size: Size) -> list[list[float]]:
-    reach = 2 * max(size) + 1000
-    polygons = mask if all(isinstance(polygon, list) for polygon in mask) else [mask]
-    if len(polygons) > 2 and all(len(polygon) == 2 for polygon in polygons):
-        raise InputError(
-            f"{place}: the polygon {mask!r:.60} is a list of points; give [[x1, y1, x2, y2, ...]]"
-        )
-    outline = 0.0
-    for polygon in polygons:
-        has_pairs = len(polygon) % 2 == 0 and set(map(type, polygon)) <= {int, float}
-        if not has_pairs or not all(-reach < x < reach for x in polygon):
-            raise InputError(
-                f"{place}: the polygon {polygon!r:.60} is not valid; "
-                f"give [x1, y1, x2, y2, ...] in or near an image of {size[0]} x {size[1]} pixels"
-            )
-        outline += sum(map(abs, map(sub, polygon, polygon[2:] + polygon[:2])))
-    if outline > _MAX_OUTLINE:
-        raise InputError(
-            f"{place}: a mask's polygons are {outline:,.0f} pixels long, and the limit is {_MAX_OUTLINE:,}; "
-            "save it as RLE"
-        )
-    # Fewer than three corners enclose nothing, and the library would take two corners for a box.
-    return [polygon for polygon in polygons if len(polygon) >= 6]

@@ -2,7 +2,6 @@
 
 import filecmp
 import os
-import zlib
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -35,25 +34,11 @@ from locsem.jobs.sources._source import Item, Reading, Source
 from locsem.lexicon import Classes, WordNet, foreground_id
 from locsem.records import Segmentation
 
-_CHUNK_BYTES = 1 << 16
-
 
 @dataclass
 class FileItem(Item):
     reading: Reading
     files: tuple[str, ...]
-
-    def stamp(self) -> object:
-        try:
-            statuses = list(map(os.stat, self.files))
-        except OSError as error:
-            raise InputError(f"{error.filename}: cannot be read: {error.strerror}") from error
-        # The change time catches a file that was rewritten with its old date, and the inode tells apart
-        # files of one size that were written within one tick of the clock.
-        return [(one.st_ino, one.st_size, one.st_mtime_ns, one.st_ctime_ns) for one in statuses]
-
-    def digest(self) -> object:
-        return list(map(_checksum, self.files))
 
 
 @dataclass
@@ -91,7 +76,9 @@ class _Map(FileItem):
 class MapFiles(Source):
     table_file = staticmethod(table_in_folder)
 
-    def __init__(self, reading: Reading, truth: Source | None = None, avoid: str | None = None) -> None:
+    def __init__(
+        self, reading: Reading, truth: Source | None = None, avoid: str | None = None, jobs: int | None = 1
+    ) -> None:
         super().__init__(reading)
         path = reading.path
         if not os.path.exists(path):
@@ -204,11 +191,3 @@ def _has_words(found: Found) -> bool:
     except OSError:
         return False
     return sum(map(str.isalpha, start)) > sum(map(str.isdigit, start)) or "_" in start
-
-
-def _checksum(path: str) -> int:
-    checksum = 1
-    with open(path, "rb", buffering=0) as file:
-        while chunk := file.read(_CHUNK_BYTES):
-            checksum = zlib.crc32(chunk, checksum)
-    return checksum

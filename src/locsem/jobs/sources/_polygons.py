@@ -29,7 +29,9 @@ class _PolygonFiles(Source):
     table_file = staticmethod(table_in_folder)
     _suffix: str
 
-    def __init__(self, reading: Reading, truth: Source | None = None, avoid: str | None = None) -> None:
+    def __init__(
+        self, reading: Reading, truth: Source | None = None, avoid: str | None = None, jobs: int | None = 1
+    ) -> None:
         super().__init__(reading)
         if reading.masks is not None:
             raise InputError(
@@ -78,8 +80,10 @@ class _Shapes(FileItem):
 class LabelmeFiles(_PolygonFiles):
     _suffix = ".json"
 
-    def __init__(self, reading: Reading, truth: Source | None = None, avoid: str | None = None) -> None:
-        super().__init__(reading, truth, avoid)
+    def __init__(
+        self, reading: Reading, truth: Source | None = None, avoid: str | None = None, jobs: int | None = 1
+    ) -> None:
+        super().__init__(reading, truth, avoid, jobs)
         self.found = [found._replace(labels=found.path) for found in self.found]
 
     @staticmethod

@@ -20,7 +20,7 @@ from locsem._errors import InputError, some
 from locsem._files import StrPath
 from locsem.analysis import score_annotations
 from locsem.evaluator import Evaluator
-from locsem.jobs import Files, Found, Source, ids_of, make_plan, pair_up
+from locsem.jobs import Files, Found, Plan, make_plan, pair_up, shape_of
 from locsem.labelers._arguments import check_arguments
 from locsem.labelers._photos import (
     PhotoFile,
@@ -220,9 +220,9 @@ class _Experiment:
         for photo, described in seen.items():
             name = photo.name
             truth = self.plan.truth.item(self.truth[name]).read()
-            if ids_of(truth).shape != described.photo_shape:
+            if shape_of(truth) != described.photo_shape:
                 raise InputError(
-                    f"{self.truth[name].path}: has the shape {ids_of(truth).shape}, but its photo, turned as "
+                    f"{self.truth[name].path}: has the shape {shape_of(truth)}, but its photo, turned as "
                     f"EXIF says, has {described.photo_shape}; make them the same size"
                 )
             word_of, ranked[name] = label_regions(labeler, described.features)
@@ -245,14 +245,13 @@ class _Experiment:
             "recall": (annotation.recall, math.nan),
             "coverage": (result.coverage, math.nan),
         }
-        return scores, (result, partial(_maps, self.plan.truth, self.truth, labelled, keeps_regions))
+        return scores, (result, partial(_maps, self.plan, self.truth, labelled, keeps_regions))
 
 
-def _maps(
-    source: Source, truths: dict[str, Found], labelled: Labelled, keeps_regions: bool, name: str
-) -> Maps:
+def _maps(plan: Plan, truths: dict[str, Found], labelled: Labelled, keeps_regions: bool, name: str) -> Maps:
     """For the report. The maps of regions are shared between methods, so each keeps only their words."""
-    truth = ids_of(source.item(truths[name]).read())
+    given = plan.truth.item(truths[name]).read()
+    truth = plan.setup.maps(given, given)[0]
     photo, described, word_of = labelled[name]
     regions = full_size_regions(photo, described)
     return truth, regions if keeps_regions else word_of[regions]
