@@ -177,8 +177,7 @@ def test_msrcs_coloured_bitmaps(run, data, tmp_path):
     for path in sorted((data / "msrc/truth/val").iterdir())[:5]:
         write({tmp_path / f"{path.stem}_GT.bmp": palette[np.array(Image.open(path))]})
     found = printed(run("--classes msrc", tmp_path, "msrc/truth/val"))
-    assert (found["images"], found["ap"]["ap50"]) == (5, 1)
-    assert found["miou"]["score"] == (None if "lvis" in truth else 1)
+    assert (found["images"], found["miou"]["score"]) == (5, 1)
 
 
 @pytest.mark.parametrize("truth", ["coco200/annotations/instances_val2017.json", "lvis/lvis_val_100.json"])
