@@ -94,13 +94,13 @@ def test_ordinary_table_is_written_plainly(tmp_path):
 @pytest.fixture
 def typed(tmp_path):
     path = tmp_path / "typed.txt"
-    path.write_text("Zoo\n0: void\n1: tiger\n2: tiger (2)\n3: sky\n4: liver lesion\x1b[2J\n")
+    path.write_text("Zoo\n0: void\n1: tiger\n2: tiger (2)\n3: sky\n4: zzyx\x1b[2J\n")
     return path
 
 
 def test_command_shows_every_guess(cli, typed):
     result = cli("classes", typed, "--ignore", 8, "--ignore", 9)
-    assert re.search(r"^1 +tiger +tiger\.n\.01 \(assumed\): a fierce", result.stdout, re.MULTILINE)
+    assert re.search(r"^1 +tiger +tiger\.n\.02 \(assumed: preset sense\): large", result.stdout, re.MULTILINE)
     assert "Classes: 5. Senses assumed: 1. Not in WordNet: 1.\nIgnored ids: 8 to 9" in result.stdout
     assert "\x1b" not in result.stdout
     assert "Skipped above the table: Zoo" in result.stderr
@@ -126,7 +126,7 @@ def test_command_writes_the_table(cli, typed, tmp_path):
     assert Classes.load(out) == Classes.load(typed)
     cli("classes", typed, "--out", out, "--fill-senses")
     filled = Classes.load(out)
-    assert (filled.labels[0], filled.labels[1], filled.names[1]) == (("void",), ("tiger.n.01",), "tiger")
+    assert (filled.labels[0], filled.labels[1], filled.names[1]) == (("void",), ("tiger.n.02",), "tiger")
 
 
 def test_command_lists_presets(cli):

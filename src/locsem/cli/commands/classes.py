@@ -12,6 +12,7 @@ from locsem.lexicon import (
     BUNDLED_VERSION,
     PRESETS,
     Classes,
+    as_benchmark,
     load_wordnet,
     meanings,
     with_ignored,
@@ -24,6 +25,9 @@ from locsem.lexicon import (
 @click.option("--id-column", metavar="NAME", help="The column with the maps' ids, where there are several.")
 @click.option("--ignore", metavar="ID", type=int, multiple=True, help="An id to leave out. May be repeated.")
 @click.option("--wordnet", default=BUNDLED_VERSION, show_default=True, help="Other versions come from NLTK.")
+@click.option(
+    "--reading", type=click.Choice(["natural", "literal"]), default="natural", help="As in `score`."
+)
 @click.option("--out", metavar="FILE", type=Path, help="Write the table as TSV, for editing.")
 @click.option("--fill-senses", is_flag=True, help="Give each word the sense that ground truth would take.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
@@ -32,6 +36,7 @@ def command(
     id_column: str | None,
     ignore: tuple[int, ...],
     wordnet: str,
+    reading: str,
     out: Path | None,
     fill_senses: bool,
     as_json: bool,
@@ -46,15 +51,17 @@ def command(
         raise InputError(f"{out}: tables are written as TSV; end the name with .tsv")
     given, notes, guesses = read_table(table, id_column=id_column, wordnet=load_wordnet(wordnet).version)
     classes = with_ignored(given, ignore)
+    read, note = as_benchmark(classes) if reading == "natural" else (classes, None)
+    notes += [f"The table {note}"] if note else []
     if fill_senses:
-        classes = with_senses_filled(classes)
+        classes = read = with_senses_filled(read, reading)
     if out:
         check_output(out, "unedited class table", lambda _: _is_unedited(out, classes, given), [table])
         write_classes(out, classes)
     if as_json:
-        print_json({"classes": _described(classes), "ignore": sorted(classes.ignore)})
+        print_json({"classes": _described(read, reading), "ignore": sorted(read.ignore)})
     elif not out:
-        _show(classes)
+        _show(read, reading)
     for note in [*guesses, *notes, *([f"Wrote {len(classes)} classes to {out}"] if out else [])]:
         click.echo(printable(note), err=True)
 
@@ -74,14 +81,14 @@ def _list_presets(as_json: bool) -> None:
         print_table(["preset", "ids"], described.items(), left=2)
 
 
-def _described(classes: Classes) -> list[dict[str, Any]]:
+def _described(classes: Classes, reading: str) -> list[dict[str, Any]]:
     things, colours = classes.things, classes.colours
-    includes, groups = classes.includes, classes.groups
+    includes, groups, meant = classes.includes, classes.groups, meanings(classes, reading)
     return [
         {
             "id": key,
             "name": entry.name,
-            "labels": [meaning._asdict() for meaning in meanings(entry, classes.wordnet)],
+            "labels": [meaning._asdict() for meaning in meant[key]],
             "weights": entry.weights,
             "thing": None if things is None else key in things,
             "colour": colours.get(key),
@@ -92,8 +99,8 @@ def _described(classes: Classes) -> list[dict[str, Any]]:
     ]
 
 
-def _show(classes: Classes) -> None:
-    described = _described(classes)
+def _show(classes: Classes, reading: str) -> None:
+    described = _described(classes, reading)
     rows = [
         {
             "id": row["id"],
@@ -103,6 +110,7 @@ def _show(classes: Classes) -> None:
             "kind": {None: "", True: "thing", False: "stuff"}[row["thing"]],
             "colour": f"#{bytes(row['colour']).hex()}" if row["colour"] else "",
             "group": row["group"] or "",
+            "read": "" if label["rule"] in (None, "as written") else f"{label['words']} ({label['rule']})",
             "as truth": "ignored" if row["id"] in classes.ignore else _sense(label),
         }
         for row in described
@@ -127,8 +135,9 @@ def _sense(label: dict[str, Any]) -> str:
     if label["concept"] is None:
         return str(label["status"])
     gloss = label["gloss"] if len(label["gloss"]) <= 60 else label["gloss"][:57] + "..."
-    assumed = " (assumed)" if label["status"] == "assumed" else ""
-    return gloss if label["concept"] == label["label"] else f"{label['concept']}{assumed}: {gloss}"
+    concept = f"under {label['concept']}" if label["status"] == "phrase" else label["concept"]
+    assumed = f" (assumed: {label['sense_rule']})" if label["status"] == "assumed" else ""
+    return gloss if concept == label["label"] else f"{concept}{assumed}: {gloss}"
 
 
 def _ranges(ids: frozenset[int]) -> str:
