@@ -13,6 +13,7 @@ LAYERS = [
     "formats",
     "evaluator",
     "jobs",
+    "shortcuts",
     "mil",
     "vision",
     "labelers",

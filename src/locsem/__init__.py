@@ -6,6 +6,7 @@ from locsem.analysis import Result
 from locsem.evaluator import Evaluator, compare
 from locsem.lexicon import Classes, Resolution, resolve
 from locsem.records import PAPER, Instances, Segmentation
+from locsem.shortcuts import score, table
 
 __all__ = [
     "PAPER",
@@ -19,4 +20,6 @@ __all__ = [
     "__version__",
     "compare",
     "resolve",
+    "score",
+    "table",
 ]

@@ -116,7 +116,8 @@ class Evaluator:
         ----------
         image_id : str or int
         truth, prediction : array, nested list, tensor, Pillow image, Segmentation or Instances
-            Two maps of ids, or two sets of masks or boxes, of one shape.
+            Two maps of ids, or two sets of masks or boxes, of one shape. A prediction may also be what a
+            post-processor of transformers returns for the image.
         """
         key = as_image_id(image_id)
         self.store(((key, self.make_record(key, truth, prediction)),))
@@ -153,8 +154,13 @@ class Evaluator:
             raise InputError(f"cannot merge {other!r:.80}; give an Evaluator, as Evaluator.load returns")
         with _lock:
             trust_ids = self.setup.settings.trust_ids or other.setup.settings.trust_ids
+            name, other_name = self.setup.settings.name, other.setup.settings.name
+            if name and other_name and name != other_name:
+                raise InputError(
+                    f"cannot merge two runs: name is {name!r} against {other_name!r}; give both one"
+                )
             ours, theirs = (
-                setup._replace(settings=setup.settings._replace(trust_ids=trust_ids))
+                setup._replace(settings=setup.settings._replace(trust_ids=trust_ids, name=name or other_name))
                 for setup in (self.setup, other.setup)
             )
             if difference := ours.difference(theirs):

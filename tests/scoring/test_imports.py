@@ -14,6 +14,7 @@ print(*{name.partition(".")[0] for name in sys.modules})
 """
 
 HEAVY = {"nltk", "sklearn", "skimage", "scipy", "torch", "PIL", "dask", "flask", "rich", "click", "jinja2"}
+HEAVY |= {"pandas", "matplotlib"}
 
 
 def test_a_first_score_loads_nothing_heavy():

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
+from locsem._extras import need
 from locsem._files import StrPath, check_output, check_path, first_bytes, make_folder, write_text
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")
@@ -63,13 +64,32 @@ def write_tables(folder: StrPath, tables: Mapping[str, Sequence[Mapping[str, Any
 
 
 def write_csv(path: StrPath, rows: Sequence[Mapping[str, Any]]) -> None:
+    # Excel reads UTF-8 only after a byte-order mark.
+    write_text(path, "\ufeff" + csv_text([*rows[:1], *(row.values() for row in rows)]))
+
+
+def csv_text(rows: Iterable[Iterable[Any]], line_end: str = "\r\n") -> str:
     text = io.StringIO()
     # Quoted text stays one cell even where a spreadsheet splits at semicolons.
-    writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
-    writer.writerows(row.keys() for row in rows[:1])
-    writer.writerows(map(_cell, row.values()) for row in rows)
-    # Excel reads UTF-8 only after a byte-order mark.
-    write_text(path, "\ufeff" + text.getvalue())
+    writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC, lineterminator=line_end)
+    writer.writerows(map(_cell, row) for row in rows)
+    return text.getvalue()
+
+
+def data_frame(rows: Sequence[Mapping[str, Any]], first_column: str | None) -> Any:
+    need("pandas", "pandas", "to_pandas")
+    import pandas
+
+    frame = pandas.DataFrame(rows, columns=None if rows else [first_column])
+    for column in list(frame.columns):
+        values = [row.get(column) for row in rows]
+        kinds = set(map(type, values))
+        # Otherwise ids beside a None would become floats, and figures that are all None objects.
+        if kinds == {int, type(None)}:
+            frame[column] = pandas.array(values, "Int64")
+        elif kinds == {type(None)}:
+            frame[column] = math.nan
+    return frame
 
 
 def _cell(value: Any) -> Any:

@@ -8,10 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from locsem._arguments import check_choice
 from locsem._errors import InputError
+from locsem._extras import need
 from locsem._files import StrPath
 from locsem._version import __version__
-from locsem.analysis._export import listed, without_nan, write_tables
+from locsem.analysis._export import TABLES, data_frame, listed, without_nan, write_tables
 from locsem.analysis._intervals import BootstrapOptions, Intervals
 from locsem.measures import (
     MEASURES,
@@ -157,6 +159,11 @@ class Result:
         return all_guesses(self.evaluation.weighting)
 
     @property
+    def name(self) -> str | None:
+        """What the run is called in tables."""
+        return self.dataset.setup.settings.name
+
+    @property
     def settings(self) -> dict[str, Any]:
         """The options that it was scored with."""
         return self.dataset.setup.settings.to_dict()
@@ -217,6 +224,21 @@ class Result:
     def write_csv(self, folder: StrPath) -> None:
         """Write each table of `to_dict` to a file of its name, such as per_class.csv."""
         write_tables(folder, self._tables())
+
+    def to_pandas(self, name: str = "per_class") -> Any:
+        """A table of `to_dict`, such as "per_image", or "curve", as a pandas DataFrame."""
+        check_choice("name", name, [*TABLES, "curve"])
+        return data_frame(self.curve() if name == "curve" else self._tables()[name], TABLES.get(name))
+
+    def plot(self, kind: str = "per_class", **options: Any) -> Any:
+        """A matplotlib Figure: "per_class", "confusion", "verdicts", "curve" or "precision_recall".
+
+        docs/tables.md lists the options of each.
+        """
+        need("matplotlib", "plot", "plot")
+        from locsem.analysis.plots import plot
+
+        return plot(self, kind, options)
 
     def _tables(self) -> dict[str, list[Row]]:
         return {

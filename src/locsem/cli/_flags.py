@@ -153,7 +153,7 @@ option_flags = together(
 
 def take_options(flags: dict[str, Any]) -> dict[str, Any]:
     """Remove `option_flags` from `flags`, and give those that were used as the Evaluator takes them."""
-    given = {name: value for name in Settings._fields if (value := flags.pop(name)) not in (None, ())}
+    given = {name: value for name in Settings._fields if (value := flags.pop(name, None)) not in (None, ())}
     if "class_map" in given:
         given["class_map"] = _class_map(given["class_map"])
     if "similarity" in given:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from locsem.jobs._cluster import map_on_cluster
 from locsem.jobs._files import Files, make_plan
 from locsem.jobs._folders import Running, run_plan, score_folders
+from locsem.jobs._given import score_given
 from locsem.jobs._pairing import Found, pair_up, without_ending, without_suffix
 from locsem.jobs._plan import Plan, reopen
 from locsem.jobs._tables import colour_rows, given_table, preset_of

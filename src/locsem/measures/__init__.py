@@ -18,6 +18,7 @@ from locsem.measures._ap import AveragePrecision
 from locsem.measures._measure import MEASURES, Figure, Measure, missing_measures
 from locsem.measures._breakdown import Row, Subset, by_concept, by_word, rows_of, score_subset
 from locsem.measures._checks import check_against_tables, check_early
+from locsem.measures._class_scores import class_titles, leading_column, mean_figure
 from locsem.measures._evaluation import Evaluation
 from locsem.measures._guesses import EARNS_NOTHING, Guess, OUTSIDE, PHRASE, all_guesses, label_guesses, refuse
 from locsem.measures._matrices import Matrix, curve, region_matrix, word_matrix

@@ -66,6 +66,7 @@ class Settings(NamedTuple):
     crowds: str = "crowds"
     max_detections: int | None = None
     fixed_ap: bool = False
+    name: str | None = None  # of the run; it changes no score
 
     def wants(self, measure: str) -> bool:
         return not self.measures or measure in self.measures
@@ -89,7 +90,7 @@ class Settings(NamedTuple):
                     return found
             elif name == "taxonomy" and (links := set(self.taxonomy) ^ set(other.taxonomy)):
                 return "only one taxonomy has {!r} under {!r}".format(*min(links))
-            elif mine != theirs:
+            elif mine != theirs and name != "name":
                 return f"{name} is {mine!r:.200} against {theirs!r:.200}"
         return None
 
@@ -111,6 +112,9 @@ def _checked(name: str, value: Any) -> Any:
         return check_choice(name, value, CHOICES[name])
     if isinstance(Settings._field_defaults.get(name), bool):
         return bool(require(name, value, isinstance(value, bool | np.bool_), "True or False"))
+    if name == "name":
+        is_text = value is None or (isinstance(value, str) and value.strip() and len(value) <= 1000)
+        return require(name, value, is_text, "a short text, such as the model's name")
     if name == "min_area":
         is_valid = isinstance(value, Real) and not isinstance(value, bool) and 0 <= float(value) <= 1
         return float(require(name, value, is_valid, "a share of the image from 0 to 1, such as 0.01"))

@@ -12,6 +12,7 @@ from locsem._errors import InputError
 from locsem.lexicon import BUNDLED_VERSION, Classes, WordNet, check_literal, load_wordnet, table_difference
 from locsem.records._bands import count_bands
 from locsem.records._instances import Instances
+from locsem.records._model_outputs import from_model_output, is_model_output
 from locsem.records._objects import Objects, has_map, matching_extras, truth_extras, without_map
 from locsem.records._overlap import Extras, Overlap, count_overlap, count_pieces, pieces_to_extras
 from locsem.records._pixels import Pixels, as_pixels, refuse_one_hot
@@ -70,6 +71,8 @@ class Setup(NamedTuple):
     ) -> Record:
         """`counted` stands for two plain maps, which may then be None. It gives no extras."""
         try:
+            if is_model_output(prediction):
+                prediction = from_model_output(prediction, truth, self.predicted_table)
             if isinstance(truth, Instances) or isinstance(prediction, Instances):
                 return self._record_of_objects(*self._objects(truth, prediction))
             overlap, extras = self._count(truth, prediction) if counted is None else (counted, NO_EXTRAS)

@@ -40,6 +40,7 @@ _INPUT_FLAGS = (
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
 @click.option("--shard", metavar="K/N", help="Score every Nth image from the Kth, with K from 1 to N.")
 @click.option("--save", metavar="FILE", help="Keep the run, to merge, compare or score again.")
+@click.option("--name", metavar="TEXT", help="What the saved run is called in `locsem table`.")
 @click.option("--resume", is_flag=True, help="Carry on from --save's last checkpoint, or its finished run.")
 @click.option("--checkpoint-every", metavar="SECONDS", type=float, default=30.0, show_default=True)
 @click.option("--per-class", is_flag=True, help="Also print each class.")
