@@ -13,6 +13,7 @@ enum {
     PITCH = TILE + CHUNK,
     STRIP = 6,        /* rows whose products fit the registers */
     AHEAD = 24,       /* chunks between a prefetch and its use */
+    RUN = 32,         /* chunks whose kernel values are computed before any is added */
 };
 
 #define UNROLLED _Pragma("GCC unroll 8")
@@ -52,13 +53,16 @@ void kernel_close(Kernel *k) {
     for (size_t i = 0; i < sizeof owned / sizeof *owned; i++) free(owned[i]);
 }
 
+/* AVX2 multiplies one chunk of columns at a time, which then lies in one piece and stays in the L1 cache. */
+static int panel_width(const Kernel *k) { return k->level == LEVEL_AVX2 ? CHUNK : PANEL; }
+
 /* Panels of the listed positions, or without a list of the first `count`. Padding is zero. */
 static void pack_panels(const Kernel *k, const int *positions, int count, float *panels) {
-    size_t d = k->features;
+    size_t d = k->features, width = panel_width(k);
     for (int i = 0; i < (count + PANEL - 1) / PANEL * PANEL; i++) {
-        float *out = panels + i / PANEL * PANEL * d + i % PANEL;
+        float *out = panels + i / width * width * d + i % width;
         const double *x = i < count ? instance(k, positions ? positions[i] : i) : NULL;
-        for (size_t f = 0; f < d; f++) out[f * PANEL] = x ? x[f] : 0;
+        for (size_t f = 0; f < d; f++) out[f * width] = x ? x[f] : 0;
     }
 }
 
@@ -100,14 +104,14 @@ static void choose_floats(Kernel *k, const int *positions, int count) {
 static float *products(const Kernel *k, int row) { return k->tile + row * PITCH; }
 
 static void multiply_panel(Kernel *k, int rows, float *panel, float *out) {
-    int d = k->features, width = PANEL, pitch = PITCH;
+    int d = k->features, width = panel_width(k), pitch = PITCH;
     float one = 1, zero = 0, *chosen = k->chosen;
 #if defined(LOCSEM_X86)
     if (k->level >= LEVEL_AVX2) {
         for (int top = 0; top < rows; top += STRIP)
             (k->level == LEVEL_AVX2 ? multiply_strip_avx2 : multiply_strip_avx512)(
                 chosen + (size_t)top * d, rows - top, panel, d, out + top * PITCH,
-                panel + (size_t)d * (PANEL + least(top / STRIP, 3) * CHUNK));
+                panel + (size_t)d * (width + least(top / STRIP * CHUNK, width - CHUNK)));
         return;
     }
 #endif
@@ -116,7 +120,7 @@ static void multiply_panel(Kernel *k, int rows, float *panel, float *out) {
 
 /* The products of the chosen rows with up to TILE columns. */
 static void multiply(Kernel *k, int rows, float *panels, int columns) {
-    for (int first = 0; first < columns; first += PANEL)
+    for (int first = 0; first < columns; first += panel_width(k))
         multiply_panel(k, rows, panels + (size_t)first * k->features, k->tile + first);
 }
 

@@ -2,23 +2,20 @@
 
 #if BYTES > 16
 /* The products of up to STRIP rows with one panel. BLAS would first copy the panel, which costs as much as
- * multiplying it by fifty rows. Meanwhile a quarter of a panel is fetched from `upcoming` on. */
+ * multiplying it by fifty rows. Meanwhile a chunk of the next panel is fetched from `upcoming` on. */
 TARGET static void NAME(multiply_strip)(const float *rows, int count, const float *panel, int features,
                                         float *out, const float *upcoming) {
-    enum { WIDE = BYTES / 16 }; /* vectors of a row that the registers hold */
+    enum { WIDE = BYTES / 16 }; /* vectors of a row that the registers hold, and a panel's width */
     const float *row[STRIP];
     for (int r = 0; r < STRIP; r++) row[r] = rows + (size_t)(r < count ? r : 0) * features;
-    for (int first = 0; first < PANEL; first += WIDE * FLOATS) {
-        floats sums[STRIP][WIDE] = {{{0}}};
-        for (size_t f = 0; f < (size_t)features; f++) {
-            __builtin_prefetch(upcoming + f * CHUNK, 0, 2);
-            UNROLLED for (int r = 0; r < STRIP; r++)
-                UNROLLED for (int v = 0; v < WIDE; v++)
-                    sums[r][v] += row[r][f] * AT(floats, panel + f * PANEL + first + v * FLOATS);
-        }
+    floats sums[STRIP][WIDE] = {{{0}}};
+    for (size_t f = 0; f < (size_t)features; f++) {
+        __builtin_prefetch(upcoming + f * CHUNK, 0, 2);
         UNROLLED for (int r = 0; r < STRIP; r++)
-            UNROLLED for (int v = 0; v < WIDE; v++) AT(floats, out + r * PITCH + first + v * FLOATS) = sums[r][v];
+            UNROLLED for (int v = 0; v < WIDE; v++) sums[r][v] += row[r][f] * AT(floats, panel + (f * WIDE + v) * FLOATS);
     }
+    UNROLLED for (int r = 0; r < STRIP; r++)
+        UNROLLED for (int v = 0; v < WIDE; v++) AT(floats, out + r * PITCH + v * FLOATS) = sums[r][v];
 }
 #endif
 
@@ -47,7 +44,7 @@ TARGET ALWAYS_INLINE floats NAME(halved)(floats x) {
     floats shifted = rounder - x, r = (rounder - shifted) - x;
     floats series = (r * 1.54035304e-4f + 1.33335581e-3f) * r + 9.61812911e-3f;
     series = (((series * r + 5.55041087e-2f) * r + 0.240226507f) * r + 0.693147181f) * r + 1;
-    return series * (floats)(((ints)shifted & 0xff) << 23);
+    return series * (floats)((ints)shifted << 23);
 }
 
 TARGET static void NAME(to_gaussian)(const float *distances, float rate, int count, double *out) {
@@ -70,12 +67,19 @@ TARGET static void NAME(add_row)(const float *row, int count, float rate, float 
         for (; bits; bits &= bits - 1) listed[chunks++] = (first + __builtin_ctzll(bits)) * CHUNK;
     }
     for (int c = 0; c < AHEAD && c < chunks; c++) __builtin_prefetch(row + listed[c]);
-    for (int c = 0; c < chunks; c++) {
-        if (c + AHEAD < chunks) __builtin_prefetch(row + listed[c + AHEAD]);
-        for (int v = 0, j = listed[c]; v < CHUNK; v += FLOATS, j += FLOATS) {
-            floats values = NAME(halved)(AT(floats, row + j) * rate);
-            AT(doubles, sums + j) += weight * WIDEN((float *)&values);
-            AT(doubles, sums + j + DOUBLES) += weight * WIDEN((float *)&values + DOUBLES);
+    /* Two short loops: in one, too few of the long chains of dependent steps overlap. */
+    for (int first = 0; first < chunks; first += RUN) {
+        _Alignas(64) float values[RUN][CHUNK];
+        int run = chunks - first < RUN ? chunks - first : RUN;
+        for (int c = 0; c < run; c++) {
+            if (first + c + AHEAD < chunks) __builtin_prefetch(row + listed[first + c + AHEAD]);
+            const float *distances = row + listed[first + c];
+            UNROLLED for (int v = 0; v < CHUNK; v += FLOATS)
+                AT(floats, values[c] + v) = NAME(halved)(AT(floats, distances + v) * rate);
+        }
+        for (int c = 0; c < run; c++) {
+            double *out = sums + listed[first + c];
+            UNROLLED for (int v = 0; v < CHUNK; v += DOUBLES) AT(doubles, out + v) += weight * WIDEN(values[c] + v);
         }
     }
 }
