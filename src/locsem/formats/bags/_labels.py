@@ -62,6 +62,8 @@ def _id_first(text: str, ids: set[object], key_of: Callable[[str], object]) -> t
         numbers = some(index + 1 for index in holding)
         raise InputError(f"the bag ids may be in any of the columns {numbers}; head theirs 'bag'")
     bag = headed[0] if headed else int(bool(header) and heading_key(header[0]) in LABEL_NAMES)
+    if header and holding and key_of is str:
+        bag = holding[0]  # names, unlike numbers, are in no other column by chance
     rows = [(line, cells) for line, cells in table if len(cells) > bag and key_of(cells[bag]) in ids]
     if wide := [line for line, cells in rows if 0 < len(header) < len(cells)]:
         raise InputError(f"line {wide[0]} has more cells than the header; head each column, or none")

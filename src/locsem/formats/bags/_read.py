@@ -11,7 +11,9 @@ from typing import Any
 from locsem._errors import InputError
 from locsem._files import StrPath, check_path
 from locsem.formats.bags._arff import read_arff
+from locsem.formats.bags._arrays import READERS
 from locsem.formats.bags._columns import Columns, read_columns
+from locsem.formats.bags._folder import read_folder
 from locsem.formats.bags._labels import refuse_copied_label, with_labels
 from locsem.formats.bags._matlab import read_matlab
 from locsem.formats.bags._result import LabelledBags
@@ -32,13 +34,14 @@ def read_bags(
     label_column: str | int | None = None,
     ignore_columns: Sequence[str | int] = (),
 ) -> LabelledBags:
-    r"""Read a file of bags for multiple-instance learning.
+    r"""Read a file or a folder of bags for multiple-instance learning.
 
     Parameters
     ----------
     path : str or path
         Delimited text or an Excel workbook with a row for each instance, `instance:bag:label index:value`
         text, C4.5 (.data), relational ARFF (.arff) or MATLAB (.mat). It may be packed as .xz, .gz or .bz2.
+        Or a folder with a .npy, .pt or .h5 file for each bag, labelled by `labels` or by its subfolder.
     labels : str or path, optional
         A file whose rows hold a bag's id and then its labels.
     bag_column, label_column : str or int, optional
@@ -67,6 +70,12 @@ def read_bags(
     form, names = unpacked.suffix.lower(), unpacked.with_suffix(".names")
     ignore = (ignore_columns,) if isinstance(ignore_columns, str | int) else tuple(ignore_columns)
     columns, labelled = Columns(bag_column, label_column, ignore), labels is None
+    if file.is_dir():
+        if columns != Columns():
+            raise InputError(f"{path}: a folder of bags has no columns to choose; leave those options out")
+        return read_folder(file, None if labels is None else (Path(labels), _read_text(Path(labels))))
+    if form in READERS:
+        raise InputError(f"{path}: can be only one bag; give the folder that has a file for each")
     content = _read_bytes(file) if form == ".mat" else _read_text(file)
     description = read_document(names) if form == ".data" and names.is_file() else ""
     with naming(path):

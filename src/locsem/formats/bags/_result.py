@@ -38,7 +38,7 @@ class LabelledBags:
     array([ True, False])
     """
 
-    bags: list[NDArray[np.float64]]
+    bags: list[NDArray[Any]]
     y: NDArray[Any]
     ids: NDArray[Any]
     label_names: tuple[str, ...] = ()
