@@ -1,8 +1,9 @@
 """Prints the accuracy tables of docs/mil.md, in about half an hour on one core.
 
-    LOCSEM_DATA=data python bench/mil_accuracy.py [bags | instances]
+    LOCSEM_DATA=data python bench/mil_accuracy.py [bags | instances] [ROW or SET ...]
 
 A row of the first table is `locsem mil FILE --method NAME --repeats 5`, with a `--set` for each setting.
+Yang's table 3 is its columns MUSK1 and MUSK2.
 """
 
 import os
@@ -31,6 +32,9 @@ ROWS = {
     "mi-SVM, linear": ("misvm", {"kernel": ["linear"], "C": [0.1, 1, 10]}),
     "MI-SVM, Gaussian": ("witness", {"gamma": GAMMAS}),
     "Diverse Density": ("dd", {"alpha": ALPHAS, "n_starts": [10]}),
+    "IAPR": ("iapr", {}),
+    "DD-SVM": ("ddsvm", {}),
+    "MI-NN": ("minn", {}),
 }
 AT_DEFAULTS = {
     "ASVM": ASVM(),
@@ -56,14 +60,19 @@ def accuracy(found, method, settings):
     return f"{shuffles.mean():.1f} ± {shuffles.std(ddof=1):.1f}"
 
 
-def bag_table(folder):
-    sets = [read_bags(folder / file) for file in FILES.values()]
-    print_row("", *FILES)
-    for name, (method, settings) in ROWS.items():
+def chosen(table, names):
+    return {name: entry for name, entry in table.items() if name in names} or table
+
+
+def bag_table(folder, names):
+    files = chosen(FILES, names)
+    sets = [read_bags(folder / file) for file in files.values()]
+    print_row("", *files)
+    for name, (method, settings) in chosen(ROWS, names).items():
         print_row(name, *(accuracy(found, method, settings) for found in sets))
 
 
-def instance_table(folder):
+def instance_table(folder, names):
     """Learns each species from half of the recordings, and ranks the labelled segments of the others."""
     stem = folder / "hja_birdsong/hja_birdsong"
     found = read_bags(f"{stem}_features.txt.xz", labels=f"{stem}_bag_labels.txt")
@@ -73,7 +82,7 @@ def instance_table(folder):
     truth = np.concatenate([truth[owners == found.ids[bag]] for bag in held])
     known = truth > 0
     print_row("", "all recordings", "recordings with the species")
-    for name, learner in AT_DEFAULTS.items():
+    for name, learner in chosen(AT_DEFAULTS, names).items():
         areas = [], []
         for species in map(int, found.label_names):
             heard = found.has(species)
@@ -88,5 +97,7 @@ def instance_table(folder):
 
 if __name__ == "__main__":
     tables = {"bags": bag_table, "instances": instance_table}
-    for table in sys.argv[1:] or tables:
-        tables[table](Path(os.environ["LOCSEM_DATA"]) / "mil")
+    if unknown := set(sys.argv[1:]) - {*tables, *FILES, *ROWS}:
+        sys.exit(f"no table, row or set is named {unknown.pop()!r}")
+    for table in chosen(tables, sys.argv[1:]).values():
+        table(Path(os.environ["LOCSEM_DATA"]) / "mil", sys.argv[1:])

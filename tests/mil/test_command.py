@@ -9,7 +9,7 @@ from support import require
 
 require("sklearn")
 
-from mil.samples import musk, planted
+from mil.samples import musk, planted, several
 from sklearn.model_selection import StratifiedKFold, cross_validate
 from sklearn.pipeline import make_pipeline
 
@@ -40,7 +40,7 @@ def scores(cli):
     return run
 
 
-@pytest.mark.parametrize("method", ["asvm", "misvm", "witness", "dd", "EMDD"])
+@pytest.mark.parametrize("method", ["asvm", "misvm", "witness", "dd", "EMDD", "iapr", "ddsvm", "minn"])
 def test_each_method_learns_the_planted_concept(scores, table, method):
     result = scores(table(), "--method", method)
     assert (result["bags"], result["positive_bags"], result["features"]) == (40, 20, 8)
@@ -115,6 +115,31 @@ def test_each_label_counted_as_negative_is_printed(cli, table):
     assert result.stdout.splitlines()[-1] == "Counted as negative: other (20), msuk (1)"
 
 
+def test_a_folder_of_several_classes(cli, scores, tmp_path):
+    bags, y = several(0, 48)
+    for number, (bag, label) in enumerate(zip(bags, y, strict=True)):
+        (tmp_path / label).mkdir(exist_ok=True)
+        np.save(tmp_path / label / f"{number}.npy", bag.astype(np.float32))
+    arguments = (tmp_path, "--method", "witness", "--neg-label", "None")
+    result = scores(*arguments, "--set", "gamma=1e4,0.5")
+    assert result["classes"] == {"jay": 16, "none": 16, "owl": 16}
+    assert min(result["accuracy"]["mean"], result["auc"]["mean"]) > 0.9
+    lines = cli("mil", *arguments, "--folds", 2).stdout.splitlines()
+    assert lines[-1] == "Classes: jay (16), none (16), owl (16)"
+
+
+def test_of_two_labels_the_negative_one_may_be_named(scores, table):
+    file = table(np.where(Y, "musk", "other"))
+    expected = scores(file, "--method", "misvm", "--pos-label", "musk")
+    assert scores(file, "--method", "misvm", "--neg-label", "Other") == expected
+
+
+@pytest.mark.parametrize("method", ["iapr", "ddsvm", "minn"])
+def test_the_other_learners_of_yangs_table_reach_80_percent_on_musk1(cli, data, method):
+    result = cli("mil", data / "mil/musk/clean1.data.xz", "--method", method, "--json")
+    assert json.loads(result.stdout)["accuracy"]["mean"] >= 0.8
+
+
 def test_a_limit_that_is_hit_warns_once_and_leaves_the_json_whole(cli, table):
     result = cli("mil", table(), "--method", "misvm", "--set", "max-iter=1", "--json")
     assert result.stderr.count("Warning: MiSVM stopped before it converged") == 1
@@ -128,6 +153,9 @@ def test_a_limit_that_is_hit_warns_once_and_leaves_the_json_whole(cli, table):
         (Y * 0, [], "every bag, from bag 0 to bag 39, has the label 0"),
         (Y * 0, ["--pos-label", 0], "40 bags are positive and 0 negative"),
         (Y, ["--pos-label", "musk"], "no bag has the label 'musk'"),
+        (["msuk", *["musk", "other"] * 20], [], "only 1 of the bags have 'msuk'"),
+        (np.arange(40) % 3, ["--folds", 14], "a class has only 13 bags"),
+        (Y, ["--pos-label", 1, "--neg-label", 0], "leave out --neg-label"),
         (Y, ["--folds", 21], "give at most 20 --folds"),
         (Y, ["--set", "gamma"], "write it as in gamma=0.5"),
         (Y, ["--set", "gamma=wide"], "gamma is 'wide'"),

@@ -2,6 +2,7 @@
 
 # ruff: noqa: E402
 import pickle
+from functools import partial
 
 import numpy as np
 import pytest
@@ -20,7 +21,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from locsem import InputError
 from locsem.formats import read_bags
-from locsem.mil import ASVM, ASVMCV, EMDD, BagScaler, MiSVM, group_rows
+from locsem.mil import ASVM, ASVMCV, DDSVM, EMDD, IAPR, MINN, BagScaler, MiSVM, group_rows
 
 pytestmark = pytest.mark.filterwarnings("error")
 BAGS, Y, FLAGS = planted(count=30)
@@ -102,7 +103,7 @@ def test_labels_and_signs(negative, positive, pos_label):
     ("y", "message"),
     [
         (np.ones(30), "every bag, from bag 0 to bag 29, has the label 1"),
-        (np.arange(30) % 3, r"3 classes.* 2 \(bag 2\)"),
+        (np.where(np.arange(30) == 4, 2, Y), "only bag 4 has the label 2"),
         (Y + 1, "pos_label is None"),
         (np.array(["a", "b"])[Y], "pos_label is None"),
         (np.where(np.arange(30) == 4, np.nan, Y), "bag 4 has the label nan"),
@@ -128,8 +129,9 @@ def test_bad_labels(y, message):
         (np.ones((1, 8), complex), "bag 7 is not a matrix"),
     ],
 )
-def test_a_bad_bag_is_named_and_the_model_stays(bag, message):
-    model, bags = ASVM().fit(BAGS, Y), [*BAGS[:7], bag, *BAGS[8:]]
+@pytest.mark.parametrize("kind", [ASVM, partial(MINN, tol=1)])
+def test_a_bad_bag_is_named_and_the_model_stays(kind, bag, message):
+    model, bags = kind().fit(BAGS, Y), [*BAGS[:7], bag, *BAGS[8:]]
     before = model.decision_function(BAGS)
     for call in (lambda: model.fit(bags, Y), lambda: model.predict(bags), lambda: BagScaler().fit(bags)):
         with pytest.raises(InputError, match=message):
@@ -148,6 +150,12 @@ def test_a_bad_bag_is_named_and_the_model_stays(bag, message):
         (ASVMCV(gammas=[]), "one or more numbers"),
         (ASVMCV(cv=[([0, 2], [1])]), "train on both classes"),
         (EMDD(n_starts=0), "n_starts is 0"),
+        (MiSVM(solver="primal"), "unless the kernel is linear"),
+        (MiSVM(neg_label=2), "neg_label is 2; give one of 0, 1"),
+        (MiSVM(neg_label=1, pos_label=1), "are both 1"),
+        (IAPR(taus=[1]), "one of taus is 1"),
+        (DDSVM(gamma="wide"), "gamma is 'wide'"),
+        (MINN(hidden_units=0), "hidden_units is 0"),
     ],
 )
 def test_bad_parameters(model, message):

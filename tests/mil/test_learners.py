@@ -25,6 +25,7 @@ from locsem.mil import ASVM, ASVMCV, EMDD, BagScaler, DiverseDensity, MiSVM, Wit
 
 pytestmark = [pytest.mark.kernel, pytest.mark.filterwarnings("error")]
 LINEAR = [ASVM(kernel="linear"), MiSVM(kernel="linear"), WitnessSVM(kernel="linear")]
+LINEAR += [clone(learner).set_params(solver="primal") for learner in LINEAR]
 
 
 @pytest.mark.parametrize("learner", LEARNERS + LINEAR, ids=repr)
@@ -105,7 +106,8 @@ def test_the_grid_needs_two_bags_of_each_class():
 @pytest.mark.parametrize(
     "learner",
     [
-        *(clone(learner).set_params(max_iter=2) for learner in LEARNERS),
+        *(clone(learner).set_params(max_iter=2) for learner in LEARNERS if hasattr(learner, "max_iter")),
+        MiSVM(kernel="linear", solver="primal", max_iter=2),
         MiSVM(max_rounds=1, gamma=0.25, C=1),
         EMDD(max_rounds=1, n_starts=1, validation_fraction=0, random_state=0),
     ],

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.optimize import minimize
 from sklearn.metrics.pairwise import euclidean_distances, rbf_kernel
-from sklearn.svm import SVC
+from sklearn.svm import SVC, LinearSVC
 
 APART = 1e-9
 
@@ -131,3 +131,28 @@ def em_dd(bags, y, start_rows, alpha=10.0, tol=1e-6):
 
     losses, concepts = zip(*map(search, start_rows), strict=True)
     return losses, distances(concepts[np.argmin(losses)])
+
+
+def linear_loop(bags, y, C, max_rounds, witness, loss="squared_hinge"):
+    """mi-SVM, or with `witness` MI-SVM, over LinearSVC. Gives the last of those."""
+    x, in_positive_bag, starts = stacked(bags, y)
+    x = x - (centre := x.mean(axis=0))
+
+    def fit(rows, labels, weights=None):
+        model = LinearSVC(C=C, loss=loss, random_state=0).fit(x[rows], labels[rows], weights)
+        scores = model.decision_function(x)
+        labels = in_positive_bag & (scores > 0) & (not witness)
+        for bag in np.flatnonzero(y):
+            labels[starts[bag] + np.argmax(scores[starts[bag] : starts[bag + 1]])] = True
+        return model, labels
+
+    labels, sizes = in_positive_bag, np.diff(starts)
+    if witness:
+        _, labels = fit(slice(None), labels, np.repeat(1 / sizes, sizes))
+    for _ in range(max_rounds):
+        former = labels
+        model, labels = fit(labels | ~in_positive_bag if witness else slice(None), labels)
+        if np.array_equal(former, labels):
+            break
+    model.intercept_ -= model.coef_ @ centre
+    return model

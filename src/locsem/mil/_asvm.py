@@ -14,7 +14,7 @@ from locsem._errors import InputError
 from locsem.mil._base import hold_out, merit
 from locsem.mil._scaler import unit_scaler
 from locsem.mil._stack import Flags, Floats, Stack
-from locsem.mil._svm import Machine, SupportVectorClassifier
+from locsem.mil._svm import Machine, SupportVectorClassifier, open_machine
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -29,10 +29,14 @@ class ASVM(SupportVectorClassifier):
         Added to the kernel's diagonal for the instances of positive bags, in training only. The larger it is,
         the fewer of them come out positive.
     kernel : {"rbf", "linear", "precomputed"}
+    solver : {"auto", "dual", "primal"}
+        Both solve the same problem. "auto" is "primal" for a linear kernel on two million values or more.
     C : float
         Caps the multipliers, so that the hard margin always has a solution.
     pos_label : optional
         The label of the bags that hold a positive instance. Needed unless the labels are 0 or -1, and 1.
+    neg_label : optional
+        The label of the bags that hold no positive instance of any class. Among several, it gets no learner.
     tol, max_iter, cache_size : number
         The solver's tolerance, its most steps, and its MiB for the kernel.
 
@@ -47,14 +51,14 @@ class ASVM(SupportVectorClassifier):
     gamma: float | None = None
     theta: float = 0.5
     kernel: str = "rbf"
+    solver: str = "auto"
     C: float = 1000.0
 
     def _fit(self, stack: Stack, positive: Flags) -> bool:
         cap, theta = check_number("C", self.C, 1e-100), check_number("theta", self.theta, 0)
-        machine = Machine(stack.x, self.kernel, self)
-        machine.set_gamma(self.gamma)
+        machine = open_machine(stack.x, self)
         in_positive_bag = stack.spread(positive)
-        self._keep(machine, machine.solve(in_positive_bag, cap, theta * in_positive_bag))
+        self._keep(machine, machine.solve(in_positive_bag, cap, theta * in_positive_bag), stack, positive)
         return machine.converged
 
 
@@ -68,7 +72,7 @@ class ASVMCV(SupportVectorClassifier):
         The most accurate pair wins, ties going to the lower hinge loss, and is fitted again on all the bags.
     cv : int, float or scikit-learn splitter
         A number of stratified folds, or a fraction of the bags for one validation split as in the paper.
-    C, pos_label, tol, max_iter, cache_size
+    C, pos_label, neg_label, tol, max_iter, cache_size
         As for `ASVM`.
     random_state : int, optional
 
@@ -110,7 +114,9 @@ class ASVMCV(SupportVectorClassifier):
 
         row, column = max(merits, key=merits.__getitem__)
         machine.set_gamma(gammas[row])
-        self._keep(machine, machine.solve(in_positive_bag, cap, thetas[column] * in_positive_bag))
+        self._keep(
+            machine, machine.solve(in_positive_bag, cap, thetas[column] * in_positive_bag), stack, positive
+        )
         self.scaler_, self.theta_ = scaler, thetas[column]
         self.cv_scores_ = np.reshape(
             [accuracy for accuracy, _ in merits.values()], (len(gammas), len(thetas))

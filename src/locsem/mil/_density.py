@@ -73,6 +73,12 @@ class _Concept(BagClassifier):
     def _score(self, x: Floats) -> Floats:
         return self.threshold_ - _distances(x, self.target_, self.scales_)
 
+    def _log_odds(self, bag_scores: Floats) -> Floats:
+        """The model's own probability, with distances scaled to make it a half at the threshold."""
+        distances = np.maximum(EVEN_ODDS * (1 - bag_scores / self.threshold_), 1e-9)
+        odds: Floats = -distances - np.log(-np.expm1(-distances))
+        return odds
+
 
 def _distances(x: Floats, target: Floats, scales: Floats) -> Floats:
     offsets = x - target
@@ -131,7 +137,7 @@ class DiverseDensity(_Concept):
         Draws the scales towards equal weight for standardised features.
     validation_fraction : float
         Of the bags, kept out of the searches to set `threshold_`. The winner is then refined on all the bags.
-    pos_label : optional
+    pos_label, neg_label : optional
         As for `ASVM`.
     tol, max_iter, n_jobs, random_state
         A search's tolerance and most steps, the number of threads, and the seed.
@@ -153,7 +159,7 @@ class EMDD(_Concept):
     ----------
     max_rounds : int
         A search ends sooner when a round no longer lowers the loss.
-    n_starts, alpha, validation_fraction, pos_label, tol, max_iter, n_jobs, random_state
+    n_starts, alpha, validation_fraction, pos_label, neg_label, tol, max_iter, n_jobs, random_state
         As for `DiverseDensity`.
 
     Examples

@@ -8,19 +8,21 @@ from sklearn.utils import check_random_state
 
 from locsem._arguments import check_count, check_number
 from locsem.mil._base import hold_out, merit
+from locsem.mil._primal import Solution
 from locsem.mil._stack import Flags, Floats, Stack
-from locsem.mil._svm import Machine, Solution, SupportVectorClassifier
+from locsem.mil._svm import AnyMachine, SupportVectorClassifier, open_machine
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class _Relabelling(SupportVectorClassifier):
     kernel: str = "rbf"
+    solver: str = "auto"
     gamma: float | None = None
     C: float = 1.0
     max_rounds: int = 100
     random_state: Any = None
 
-    def _first_labels(self, machine: Machine, stack: Stack, positive: Flags) -> Flags:
+    def _first_labels(self, machine: AnyMachine, stack: Stack, positive: Flags) -> Flags:
         raise NotImplementedError
 
     def _relabel(self, stack: Stack, in_positive_bag: Flags, scores: Floats) -> Flags:
@@ -32,8 +34,7 @@ class _Relabelling(SupportVectorClassifier):
     def _fit(self, stack: Stack, positive: Flags) -> bool:
         check_number("C", self.C, 1e-100)
         max_rounds = check_count("max_rounds", self.max_rounds)
-        machine = Machine(stack.x, self.kernel, self)
-        machine.set_gamma(self.gamma)
+        machine = open_machine(stack.x, self)
         in_positive_bag = stack.spread(positive)
         labels = self._first_labels(machine, stack, positive)
         tried: list[bytes] = []
@@ -45,11 +46,13 @@ class _Relabelling(SupportVectorClassifier):
         if settled and labels.tobytes() != tried[-1]:
             cycle = [np.frombuffer(entry, bool) for entry in tried[tried.index(labels.tobytes()) :]]
             solution = self._best_of_cycle(machine, stack, positive, cycle)
-        self._keep(machine, solution)
+        self._keep(machine, solution, stack, positive)
         self.n_rounds_ = len(tried)
         return settled and machine.converged
 
-    def _best_of_cycle(self, machine: Machine, stack: Stack, positive: Flags, cycle: list[Flags]) -> Solution:
+    def _best_of_cycle(
+        self, machine: AnyMachine, stack: Stack, positive: Flags, cycle: list[Flags]
+    ) -> Solution:
         """Cycles are rare, so a tenth of the bags is held out only now, and only to choose a round."""
         held = hold_out(positive, 0.1, check_random_state(self.random_state))
         judges = held if held.any() else ~held
@@ -75,7 +78,7 @@ class MiSVM(_Relabelling):
         With a large one the first SVM fits the bags' labels on every instance, and few of them ever change.
     max_rounds : int
         It ends sooner when no label changes. If the labels cycle, the round best on held-out bags is kept.
-    kernel, gamma, pos_label, tol, max_iter, cache_size
+    kernel, solver, gamma, pos_label, neg_label, tol, max_iter, cache_size
         As for `ASVM`.
     random_state : int, optional
 
@@ -87,7 +90,7 @@ class MiSVM(_Relabelling):
     [1, 0]
     """
 
-    def _first_labels(self, machine: Machine, stack: Stack, positive: Flags) -> Flags:
+    def _first_labels(self, machine: AnyMachine, stack: Stack, positive: Flags) -> Flags:
         return stack.spread(positive)
 
     def _relabel(self, stack: Stack, in_positive_bag: Flags, scores: Floats) -> Flags:
@@ -105,7 +108,7 @@ class WitnessSVM(_Relabelling):
 
     Parameters
     ----------
-    kernel, gamma, C, max_rounds, pos_label, tol, max_iter, cache_size, random_state
+    kernel, solver, gamma, C, max_rounds, pos_label, neg_label, tol, max_iter, cache_size, random_state
         As for `MiSVM`.
 
     Examples
@@ -118,7 +121,7 @@ class WitnessSVM(_Relabelling):
 
     C: float = 10.0
 
-    def _first_labels(self, machine: Machine, stack: Stack, positive: Flags) -> Flags:
+    def _first_labels(self, machine: AnyMachine, stack: Stack, positive: Flags) -> Flags:
         in_positive_bag = stack.spread(positive)
         solution = machine.solve(in_positive_bag, stack.spread(self.C / stack.sizes))
         return self._relabel(stack, in_positive_bag, solution.scores)

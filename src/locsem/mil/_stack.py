@@ -15,6 +15,7 @@ Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 Indices = NDArray[np.int64]
 BagsLike = Iterable[ArrayLike]
+Matrices = list[NDArray[Any]]
 
 # Squares of features, and their sums, must stay finite.
 MAX_MAGNITUDE = 1e100
@@ -53,7 +54,20 @@ class Stack:
 
 
 def stack_bags(bags: BagsLike, features: int | None = None) -> Stack:
-    """A copy of the bags. `features` is the count that a fitted model expects."""
+    """A copy of the bags, in double precision."""
+    arrays = as_matrices(bags, features)
+    stack = Stack(np.concatenate(arrays, dtype=np.float64), first_rows(arrays))
+    if not _is_moderate(stack.x):
+        check_values(arrays)
+    return Stack(np.ascontiguousarray(stack.x), stack.starts)
+
+
+def first_rows(bags: Matrices) -> Indices:
+    return np.cumsum([0, *map(len, bags)], dtype=np.int64)
+
+
+def as_matrices(bags: BagsLike, features: int | None = None) -> Matrices:
+    """Checks shapes, and copies no array. `features` is the count that a fitted model expects."""
     if not isinstance(bags, Iterable) or isinstance(bags, str | dict) or getattr(bags, "ndim", 1) == 2:
         raise InputError(
             "bags must be a list with one (instances, features) array for each bag; "
@@ -71,9 +85,7 @@ def stack_bags(bags: BagsLike, features: int | None = None) -> Stack:
                 f"bag {index} has {array.shape[1]} features, but {source} {expected}; "
                 "give every instance the same features"
             )
-    stack = Stack(np.concatenate(arrays, dtype=np.float64), np.cumsum([0, *map(len, arrays)], dtype=np.int64))
-    _check_values(stack)
-    return Stack(np.ascontiguousarray(stack.x), stack.starts)
+    return arrays
 
 
 def dense(x: Any) -> NDArray[Any]:
@@ -104,12 +116,15 @@ def _as_matrix(bag: Any, index: int) -> NDArray[Any]:
     return array
 
 
-def _check_values(stack: Stack) -> None:
-    if stack.x.min() >= -MAX_MAGNITUDE and stack.x.max() <= MAX_MAGNITUDE:
-        return
-    row, feature = np.argwhere(~(np.abs(stack.x) <= MAX_MAGNITUDE))[0]
-    bag = np.searchsorted(stack.starts, row, side="right") - 1
-    raise InputError(
-        f"bag {bag}, instance {row - stack.starts[bag]}, feature {feature} is {stack.x[row, feature]}; "
-        f"replace it with a finite number between -{MAX_MAGNITUDE:g} and {MAX_MAGNITUDE:g}"
-    )
+def _is_moderate(x: NDArray[Any]) -> bool:
+    return float(x.min()) >= -MAX_MAGNITUDE and float(x.max()) <= MAX_MAGNITUDE
+
+
+def check_values(bags: Matrices) -> None:
+    for index, bag in enumerate(bags):
+        if not _is_moderate(bag):
+            row, feature = np.argwhere(~(np.abs(bag) <= np.float64(MAX_MAGNITUDE)))[0]
+            raise InputError(
+                f"bag {index}, instance {row}, feature {feature} is {bag[row, feature]}; "
+                f"replace it with a finite number between -{MAX_MAGNITUDE:g} and {MAX_MAGNITUDE:g}"
+            )

@@ -1,28 +1,25 @@
 """The compiled solver as the SVM learners use it, and the scores of a fitted machine."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from locsem._arguments import check_count, check_number, require
+from locsem._arguments import check_choice, check_count, check_number, require
 from locsem._errors import InputError
 from locsem._ext.svm import Solver
-from locsem.mil._base import BagClassifier
+from locsem.mil._base import BagClassifier, fit_slope
 from locsem.mil._neighbours import neighbourly_order
-from locsem.mil._stack import Flags, Floats, Indices
+from locsem.mil._primal import PrimalMachine, Solution
+from locsem.mil._stack import Flags, Floats, Indices, Stack
 
 KERNELS = ("rbf", "linear", "precomputed")
 # Scoring holds this many kernel values at a time.
 _BLOCK = 1 << 19
 _WORTH_ORDERING = 1500
-
-
-class Solution(NamedTuple):
-    multipliers: Floats  # signed
-    bias: float
-    scores: Floats  # of every instance, those left out too
+# From this many values on, a linear SVM is solved faster in the primal.
+_WORTH_PRIMAL = 2_000_000
 
 
 class Machine:
@@ -76,6 +73,21 @@ class Machine:
         return Solution(multipliers[self._places], bias, scores[self._places])
 
 
+AnyMachine = Machine | PrimalMachine
+
+
+def open_machine(x: Floats, options: Any) -> AnyMachine:
+    """For a learner's `kernel`, `gamma` and `solver`. It may centre `x` in place."""
+    solver = check_choice("solver", options.solver, ("auto", "dual", "primal"))
+    linear = options.kernel == "linear"
+    require("solver", solver, linear or solver != "primal", "auto or dual, unless the kernel is linear")
+    if solver == "primal" or (solver == "auto" and linear and x.size >= _WORTH_PRIMAL):
+        return PrimalMachine(x, options)
+    machine = Machine(x, options.kernel, options)
+    machine.set_gamma(options.gamma)
+    return machine
+
+
 def _check_precomputed(x: Floats) -> None:
     if x.shape[0] != x.shape[1]:
         raise InputError(
@@ -98,14 +110,19 @@ class SupportVectorClassifier(BagClassifier):
     max_iter: int = 10_000_000
     cache_size: float = 512
 
-    def _keep(self, machine: Machine, solution: Solution) -> None:
+    def _keep(self, machine: AnyMachine, solution: Solution, stack: Stack, positive: Flags) -> None:
+        """Takes the machine's latest solution."""
         for name in ("coef_", "gamma_", "support_vectors_"):
             self.__dict__.pop(name, None)
         self.support_ = np.flatnonzero(solution.multipliers)
         self.dual_coef_ = solution.multipliers[self.support_]
         self.intercept_ = solution.bias
         self.n_iter_ = machine.steps
-        if machine.kernel == "linear":
+        self.slope_ = fit_slope(stack.highest(solution.scores), positive)
+        if isinstance(machine, PrimalMachine):
+            self.coef_ = machine.weights
+            self.intercept_ -= float(self.coef_ @ machine.centre)
+        elif machine.kernel == "linear":
             self.coef_ = solution.multipliers @ machine.centred
             self.intercept_ -= float(self.coef_ @ machine.centre)
         elif machine.kernel == "rbf":

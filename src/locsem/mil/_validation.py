@@ -4,6 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy.special import log_softmax, softmax
 from sklearn.base import clone
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import ParameterGrid, StratifiedKFold
@@ -11,15 +13,29 @@ from sklearn.model_selection import ParameterGrid, StratifiedKFold
 from locsem._errors import InputError, some
 from locsem.mil._asvm import ASVMCV
 from locsem.mil._base import BagClassifier, merit
+from locsem.mil._ddsvm import DDSVM
 from locsem.mil._density import EMDD, DiverseDensity
+from locsem.mil._iapr import IAPR
+from locsem.mil._network import MINN
 from locsem.mil._relabelling import MiSVM, WitnessSVM
 from locsem.mil._scaler import BagScaler
-from locsem.mil._stack import Flags, Floats
+from locsem.mil._stack import Flags, Floats, Matrices
 
-LEARNERS = {"asvm": ASVMCV, "misvm": MiSVM, "witness": WitnessSVM, "dd": DiverseDensity, "emdd": EMDD}
+LEARNERS = {
+    "asvm": ASVMCV,
+    "misvm": MiSVM,
+    "witness": WitnessSVM,
+    "dd": DiverseDensity,
+    "emdd": EMDD,
+    "iapr": IAPR,
+    "ddsvm": DDSVM,
+    "minn": MINN,
+}
+# A flag for each positive bag or, with several classes, each bag's number from 0.
+Labels = NDArray[Any]
 INNER_FOLDS = 3
-# ASVMCV searches these itself, far faster than a fit for each value.
-_OWN_GRIDS = {"gamma": "gammas", "theta": "thetas"}
+# Learners search these themselves, far faster than a fit for each value.
+_OWN_GRIDS = {"asvm": {"gamma": "gammas", "theta": "thetas"}, "iapr": {"tau": "taus"}}
 
 
 class Fold(NamedTuple):
@@ -27,11 +43,12 @@ class Fold(NamedTuple):
     auc: float
 
 
-def candidates(method: str, settings: Mapping[str, Sequence[Any]], seed: int) -> list[BagClassifier]:
+def candidates(
+    method: str, settings: Mapping[str, Sequence[Any]], seed: int, neg_label: int | None = None
+) -> list[BagClassifier]:
     """A learner for each combination of the settings' values."""
-    learner = LEARNERS[method](random_state=seed)
-    known = set(learner.get_params()) - {"pos_label", "random_state", "n_jobs", *_OWN_GRIDS.values()}
-    own = _OWN_GRIDS if method == "asvm" else {}
+    learner, own = LEARNERS[method](random_state=seed, neg_label=neg_label), _OWN_GRIDS.get(method, {})
+    known = set(learner.get_params()) - {"pos_label", "neg_label", "random_state", "n_jobs", *own.values()}
     names = {name.casefold(): name for name in sorted([*known, *own])}
     grid: dict[str, Sequence[Any]] = {}
     for given, values in settings.items():
@@ -44,42 +61,52 @@ def candidates(method: str, settings: Mapping[str, Sequence[Any]], seed: int) ->
     return [clone(learner).set_params(**cell) for cell in ParameterGrid(grid)]
 
 
-def splits(positive: Flags, folds: int, repeats: int, seed: int) -> list[Flags]:
+def splits(y: Labels, folds: int, repeats: int, seed: int) -> list[Flags]:
     """The held-out bags of each fold, shuffle after shuffle."""
-    rarer = min(positive.sum(), (~positive).sum())
-    if folds > rarer:
-        raise InputError(
-            f"{positive.sum()} bags are positive and {(~positive).sum()} negative; each of the {folds} folds "
-            f"needs both, so give {f'at most {rarer} `folds`' if rarer > 1 else 'more bags'}"
+    counts = np.bincount(y, minlength=2)
+    if folds > (rarest := counts.min()):
+        found = (
+            f"{counts[1]} bags are positive and {counts[0]} negative; each of the {folds} folds needs both"
         )
-    random, bags = np.random.RandomState(seed), np.arange(len(positive))
+        if len(counts) > 2:
+            found = f"a class has only {rarest} bags; each of the {folds} folds needs every class"
+        raise InputError(f"{found}, so give {f'at most {rarest} `folds`' if rarest > 1 else 'more bags'}")
+    random, bags = np.random.RandomState(seed), np.arange(len(y))
     splitter = StratifiedKFold(folds, shuffle=True, random_state=random)
-    return [np.isin(bags, held) for _ in range(repeats) for _, held in splitter.split(bags, positive)]
+    return [np.isin(bags, held) for _ in range(repeats) for _, held in splitter.split(bags, y)]
 
 
-def judge_fold(learners: list[BagClassifier], bags: list[Floats], positive: Flags, held: Flags) -> Fold:
-    best = learners[0] if len(learners) == 1 else _choose(learners, _only(bags, ~held), positive[~held])
-    (scores,) = _held_scores([best], bags, positive, held)
-    return Fold(float(np.mean((scores > 0) == positive[held])), float(roc_auc_score(positive[held], scores)))
+def judge_fold(learners: list[BagClassifier], bags: Matrices, y: Labels, held: Flags) -> Fold:
+    """With several classes, the AUC is the mean of each against the rest."""
+    best = learners[0] if len(learners) == 1 else _choose(learners, _only(bags, ~held), y[~held])
+    (scores,) = _held_scores([best], bags, y, held)
+    ranked = softmax(scores, axis=1) if scores.ndim == 2 else scores
+    return Fold(_merit(scores, y[held])[0], float(roc_auc_score(y[held], ranked, multi_class="ovr")))
 
 
-def _choose(learners: list[BagClassifier], bags: list[Floats], positive: Flags) -> BagClassifier:
-    rarer = int(min(positive.sum(), (~positive).sum()))
-    if rarer < 2:
+def _merit(scores: Floats, y: Labels) -> tuple[float, float]:
+    if scores.ndim == 1:
+        return merit(scores, y)
+    likelihood = log_softmax(scores, axis=1)[np.arange(len(y)), y]
+    return float(np.mean(scores.argmax(axis=1) == y)), float(likelihood.mean())
+
+
+def _choose(learners: list[BagClassifier], bags: Matrices, y: Labels) -> BagClassifier:
+    rarest = int(np.bincount(y).min())
+    if rarest < (2 if y.dtype == bool else INNER_FOLDS):
         raise InputError("a class has too few bags to choose among values; give each `settings` one value")
-    scores = np.empty((len(learners), len(bags)))
-    for held in splits(positive, min(INNER_FOLDS, rarer), 1, 0):
-        scores[:, held] = list(_held_scores(learners, bags, positive, held))
-    return learners[max(range(len(learners)), key=lambda index: merit(scores[index], positive))]
+    folds = splits(y, min(INNER_FOLDS, rarest), 1, 0)
+    scores = np.concatenate([list(_held_scores(learners, bags, y, held)) for held in folds], axis=1)
+    truth = np.concatenate([y[held] for held in folds])
+    return learners[max(range(len(learners)), key=lambda index: _merit(scores[index], truth))]
 
 
-def _held_scores(
-    learners: list[BagClassifier], bags: list[Floats], positive: Flags, held: Flags
-) -> Iterator[Floats]:
-    scaled = BagScaler().fit(_only(bags, ~held)).transform(bags)
+def _held_scores(learners: list[BagClassifier], bags: Matrices, y: Labels, held: Flags) -> Iterator[Floats]:
+    if not isinstance(learners[0], MINN):  # it scales for itself, without a copy
+        bags = BagScaler().fit(_only(bags, ~held)).transform(bags)
     for learner in learners:
-        yield clone(learner).fit(_only(scaled, ~held), positive[~held]).decision_function(_only(scaled, held))
+        yield clone(learner).fit(_only(bags, ~held), y[~held]).decision_function(_only(bags, held))
 
 
-def _only(bags: list[Floats], flags: Flags) -> list[Floats]:
+def _only(bags: Matrices, flags: Flags) -> Matrices:
     return [bags[index] for index in np.flatnonzero(flags)]

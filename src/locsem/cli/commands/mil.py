@@ -6,6 +6,8 @@ from statistics import fmean, stdev
 from typing import TYPE_CHECKING, Any
 
 import click
+import numpy as np
+from numpy.typing import NDArray
 
 from locsem._errors import InputError, some
 from locsem.cli._terminal import print_json, print_table, printable, progress_bar
@@ -13,7 +15,9 @@ from locsem.cli._terminal import print_json, print_table, printable, progress_ba
 if TYPE_CHECKING:
     from locsem.formats.bags import LabelledBags
 
-_METHODS = click.Choice(["asvm", "misvm", "witness", "dd", "emdd"], case_sensitive=False)
+_METHODS = click.Choice(
+    ["asvm", "misvm", "witness", "dd", "emdd", "iapr", "ddsvm", "minn"], case_sensitive=False
+)
 
 
 @click.command()
@@ -27,6 +31,7 @@ _METHODS = click.Choice(["asvm", "misvm", "witness", "dd", "emdd"], case_sensiti
     help="A parameter of the learner. Among several values, the training folds choose. May be repeated.",
 )
 @click.option("--pos-label", metavar="LABEL", help="The positive label, unless that is 1 or true.")
+@click.option("--neg-label", metavar="LABEL", help="The label of the bags that hold nothing of any class.")
 @click.option("--folds", type=click.IntRange(2), default=10, show_default=True, help="Stratified, by bag.")
 @click.option("--repeats", type=click.IntRange(1, 1000), default=1, show_default=True, help="Shuffles.")
 @click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, show_default=True)
@@ -40,16 +45,18 @@ def command(
     method: str,
     settings: tuple[str, ...],
     pos_label: str | None,
+    neg_label: str | None,
     folds: int,
     repeats: int,
     seed: int,
     as_json: bool,
     **reading: Any,
 ) -> None:
-    """Cross-validate a multiple-instance learner on a file of bags.
+    """Cross-validate a multiple-instance learner on a file or a folder of bags.
 
     FILE is delimited text, an Excel workbook, instance:bag:label text, C4.5 (.data), MATLAB (.mat) or
-    relational ARFF (.arff), plain or compressed.
+    relational ARFF (.arff), plain or compressed; or a folder with a .npy, .pt or .h5 file for each bag.
+    Three or more labels are all learned, unless --pos-label picks one.
     """
     from locsem.formats import read_bags
 
@@ -58,24 +65,23 @@ def command(
     except ModuleNotFoundError as error:
         raise InputError(str(error)) from error
 
-    learners = candidates(method, _parse_settings(settings), seed)
+    parsed = _parse_settings(settings)
+    candidates(method, parsed, seed)  # a misspelt name shows before the bags are read
     found = read_bags(file, **reading)
-    label = _positive_label(found) if pos_label is None else pos_label
-    positive = found.has(label)
-    held_out = splits(positive, folds, repeats, seed)
+    y, negative, about = _task(found, pos_label, neg_label)
+    learners = candidates(method, parsed, seed, negative)
+    held_out = splits(y, folds, repeats, seed)
     judged: list[Fold] = []
     with progress_bar("Folds") as report, warnings.catch_warnings(record=True) as caught:
         for held in held_out:
             report(len(judged), len(held_out))
-            judged.append(judge_fold(learners, found.bags, positive, held))
+            judged.append(judge_fold(learners, found.bags, y, held))
     for message in dict.fromkeys(str(warning.message) for warning in caught):
         click.echo(f"Warning: {printable(message)}", err=True)
     result = {
         "method": method,
         "bags": len(found.bags),
-        "positive_bags": int(positive.sum()),
-        "pos_label": label,
-        "negative_labels": _negative_labels(found, label),
+        **about,
         "instances": sum(map(len, found.bags)),
         "features": found.bags[0].shape[1],
         "folds": folds,
@@ -102,6 +108,39 @@ def _parse_value(text: str) -> object:
         with suppress(ValueError):
             return kind(text)
     return text.strip().casefold()
+
+
+def _task(
+    found: "LabelledBags", pos_label: str | None, neg_label: str | None
+) -> tuple[NDArray[Any], int | None, dict[str, Any]]:
+    """Each bag's flag, or the number of its class; the number of `neg_label`; and what to print of them."""
+    if pos_label is not None and neg_label is not None:
+        raise InputError("--pos-label counts every other label as negative; leave out --neg-label")
+    names = [] if found.label_names else sorted(set(found.y.tolist()))
+    negative = None if neg_label is None else found.has(neg_label)
+    if pos_label is None and len(names) > 2:
+        y = np.array([found.has(name) for name in _checked_classes(found, names)]).argmax(axis=0)
+        number = None if negative is None else int(y[negative][0])
+        classes = dict(zip(map(str, names), np.bincount(y).tolist(), strict=True))
+        return y, number, {"classes": classes, "neg_label": neg_label}
+    if negative is not None and len(names) == 2:
+        pos_label = str(found.y[~negative][0])
+    elif negative is not None and not names:
+        raise InputError("--neg-label needs one label for each bag; name the positive one with --pos-label")
+    label = _positive_label(found) if pos_label is None else pos_label
+    y = found.has(label)
+    negatives = _negative_labels(found, label)
+    return y, None, {"positive_bags": int(y.sum()), "pos_label": label, "negative_labels": negatives}
+
+
+def _checked_classes(found: "LabelledBags", names: list[Any]) -> list[Any]:
+    label, count = Counter(found.y.tolist()).most_common()[-1]
+    if count < 4:
+        raise InputError(
+            f"the labels are {some(names, 20)}, and only {count} of the bags have {label!r}; "
+            "correct it, leave them out, or name the positive one with --pos-label"
+        )
+    return names
 
 
 def _positive_label(found: "LabelledBags") -> str:
@@ -139,12 +178,14 @@ def _summary(scores: list[float], folds: int) -> dict[str, Any]:
 
 
 def _show(result: dict[str, Any]) -> None:
-    line = "{bags} bags, {positive_bags} labelled {pos_label}; {instances} instances of {features} features"
+    labelled = "" if "classes" in result else ", {positive_bags} labelled {pos_label}"
+    line = "{bags} bags" + labelled + "; {instances} instances of {features} features"
     click.echo(printable(line.format(**result)) + "\n")
     columns = {"mean": "mean", "fold_sd": f"sd of {result['folds'] * result['repeats']} folds"}
     if result["repeats"] > 1:
         columns["shuffle_sd"] = f"sd of {result['repeats']} shuffles"
     rows = ([name, *(f"{result[name.lower()][key]:.3f}" for key in columns)] for name in ("accuracy", "AUC"))
     print_table([result["method"], *columns.values()], rows)
-    negative = (f"{label} ({count})" for label, count in result["negative_labels"].items())
-    click.echo(printable(f"Counted as negative: {', '.join(negative)}"))
+    title, key = ("Classes", "classes") if "classes" in result else ("Counted as negative", "negative_labels")
+    counts = (f"{label} ({count})" for label, count in result[key].items())
+    click.echo(printable(f"{title}: {', '.join(counts)}"))
