@@ -3,10 +3,12 @@
 import json
 import math
 import pickle
+import re
 
 import numpy as np
 import pytest
 from pycocotools import mask as codec
+from support import require
 
 from locsem import Evaluator, InputError, Instances, Segmentation
 
@@ -61,8 +63,8 @@ TRUTH = Instances(MASKS, [1, 2])
         lambda: MASKS.astype(np.float32)[:, None],
         lambda: MASKS.astype(np.int64).tolist(),
         lambda: list(MASKS),
-        lambda: pytest.importorskip("torch").from_numpy(MASKS),
-        lambda: list(pytest.importorskip("torch").from_numpy(MASKS)[:, None]),
+        lambda: require("torch").from_numpy(MASKS),
+        lambda: list(require("torch").from_numpy(MASKS)[:, None]),
         lambda: codec.encode(np.asfortranarray(MASKS.transpose(1, 2, 0), np.uint8)),
     ],
 )
@@ -95,6 +97,7 @@ def test_polygons_need_the_shape():
         ({"scores": ["high", "low"]}, "give numbers"),
         ({"boxes": [[0, 0, 1], [0, 0, 1]]}, "boxes has the shape"),
         ({"boxes": BOXES, "box_format": "cxcywh"}, "box_format"),
+        ({"labels": np.ones(100_001, int)}, "may have 100,000"),
         ({"crowd": [0, 2]}, "True or False"),
         ({"shape": (24,)}, "a height and a width"),
     ],
@@ -270,3 +273,35 @@ def test_only_the_measures_asked_for_are_made():
     assert "leaves it out" in alone.result().miou.reason == others.result().frequency.reason
     assert "AP alone" in alone.result(measures=None).miou.reason
     assert not any("pair_ious" in record.extras for record in others.records().values())
+
+
+def test_too_many_pairs_are_refused():
+    same = Instances(None, np.ones(3200, int), boxes=np.ones((3200, 4)), box_format="xywh")
+    with pytest.raises(InputError, match=r"image 'a': more than 10,000,000 pairs"):
+        scored(same, same)
+
+
+@pytest.mark.parametrize(
+    ("name", "values"), [("pair_truths", [0, 2]), ("pair_predictions", [-1, 0]), ("found_scores", [0.5])]
+)
+def test_a_saved_run_whose_lists_do_not_fit_is_refused(name, values, tmp_path):
+    evaluator = Evaluator(NAMES)
+    record = evaluator.make_record("a", TRUTH, TRUTH)
+    evaluator.store([("a", record._replace(extras={**record.extras, name: np.array(values)}))])
+    evaluator.save(tmp_path / "run")
+    with pytest.raises(InputError, match="damaged"):
+        Evaluator.load(tmp_path / "run")
+
+
+def test_the_commands_take_a_run_of_masks(cli, tmp_path):
+    run, alone = tmp_path / "run", tmp_path / "alone"
+    random_run(range(20)).save(run)
+    random_run(range(20), measures="ap").save(alone)
+    summary = cli("score", run, "--per-class").stdout
+    assert re.search(r"AP +0\.\d+ +of masks over 4 classes; AP50", summary)
+    assert "score of 0.5 or more (--min-score)" in summary
+    assert "mIoU" not in cli("score", run, "--measures", "AP,pq").stdout.split("Pixels")[0]
+    assert "objects" in cli("score", alone, "--per-class", "--max-detections", "3", "--fixed-ap").stdout
+    assert [cli("score", alone, "--fail-under", f"ap50={floor}").exit_code for floor in (0.01, 1)] == [0, 1]
+    assert "the same" in cli("compare", alone, alone, "--fail-if-worse", "ap", "--draws", "100").stdout
+    assert "--min-score needs the masks" in cli("score", run, "--min-score", "0.1").stderr

@@ -13,6 +13,7 @@ import pytest
 from pycocotools import mask as codec
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
+from support import require
 
 import locsem
 from locsem import Evaluator, InputError, Instances
@@ -114,7 +115,7 @@ def by_pycocotools(truth, results, iou_type, **parameters):
 
 
 def by_lvis(truth, results, iou_type, most, monkeypatch):
-    lvis = pytest.importorskip("lvis")
+    lvis = require("lvis")
     monkeypatch.setattr(logging.Logger, "warn", logging.Logger.debug, raising=False)
     monkeypatch.setattr(np, "float", float, raising=False)
     monkeypatch.setattr(lvis.LVIS, "_load_json", lambda *_: copy.deepcopy(truth))

@@ -98,7 +98,7 @@ static double box_iou(const double *found, const double *truth, bool is_crowd) {
 
 static bool keep(Pairs *pairs, Pair pair, double least) {
     if (!(pair.iou > 0 && pair.iou >= least)) return true;
-    if (!RESERVE(*pairs, 1)) return false;
+    if (pairs->size == MAX_PAIRS || !RESERVE(*pairs, 1)) return false;
     pairs->items[pairs->size++] = pair;
     return true;
 }

@@ -10,6 +10,8 @@ cdef extern from "mask_set.h" nogil:
         int64_t height, width, size
         Mask *masks
 
+    enum: MAX_PAIRS
+
     ctypedef struct Pair:
         pass
 

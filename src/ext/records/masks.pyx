@@ -6,6 +6,9 @@ from libc.stdint cimport INT32_MAX, UINT16_MAX, int64_t, uint8_t, uint16_t, uint
 from libc.stdlib cimport free
 from mask_set cimport *
 
+from locsem._errors import InputError
+
+
 cdef extern from "Python.h":
     void *PyEval_SaveThread()
     void PyEval_RestoreThread(void *state)
@@ -41,6 +44,15 @@ cdef bytes _taken(void *items, size_t size, bint is_done):
         return PyBytes_FromStringAndSize(<const char *>items, size)
     finally:
         free(items)
+
+
+cdef bytes _taken_pairs(Pairs pairs, bint is_done):
+    if not is_done and pairs.size == MAX_PAIRS:
+        free(pairs.items)
+        raise InputError(
+            f"more than {pairs.size:,} pairs of a true and a predicted object could match; leave out the duplicates"
+        )
+    return _taken(pairs.items, pairs.size * sizeof(Pair), is_done)
 
 
 def encode(const uint8_t[:, :, :] stack not None, int64_t[::1] starts not None):
@@ -104,7 +116,7 @@ def mask_pairs(
     cdef void *state = _release_gil(truth.steps + found.steps)
     cdef bint is_done = pair_masks(&truth.set, crowds, &found.set, places, least, &pairs)
     _take_gil(state)
-    return _taken(pairs.items, pairs.size * sizeof(Pair), is_done)
+    return _taken_pairs(pairs, is_done)
 
 
 def box_pairs(
@@ -125,7 +137,7 @@ def box_pairs(
     cdef void *state = _release_gil(truths * size)
     cdef bint is_done = pair_boxes(true_boxes, crowds, truths, boxes, places, size, least, &pairs)
     _take_gil(state)
-    return _taken(pairs.items, pairs.size * sizeof(Pair), is_done)
+    return _taken_pairs(pairs, is_done)
 
 
 cdef struct NarrowCell:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from locsem._ext import matching
 from locsem.lexicon import Classes
-from locsem.records import IGNORED, Dataset, Flags, Floats, ImageId, Ints, Record, image_order
+from locsem.records import IGNORED, Dataset, Flags, Floats, ImageId, Ints, Record, image_order, ratio
 
 THRESHOLDS = np.linspace(0.5, 0.95, 10)
 RECALLS = np.linspace(0.0, 1.0, 101)
@@ -93,7 +93,7 @@ class RunObjects:
     def _pair_side(self, name: str, objects: str) -> NDArray[np.int32]:
         counts = self._lengths(objects)
         firsts = np.repeat(np.cumsum(counts) - counts, self._lengths(name))
-        return (self._joined(name, np.int32) + firsts).astype(np.int32)
+        return np.asarray(self._joined(name, np.int32) + firsts, np.int32)
 
 
 def _file_id(image_id: ImageId, record: Record) -> ImageId:
@@ -194,7 +194,7 @@ class Ranking:
         hit = np.flatnonzero(marks.hits if most is None else marks.hits * (self._ranks < most))
         found = np.bincount(self.classes[hit], _HITS_IN[marks.hits[hit]], self._count)
         truths = self.truths(marks) * len(THRESHOLDS)
-        return np.divide(found, truths, out=np.full(self._count, np.nan), where=truths > 0)
+        return ratio(found, truths, np.nan)
 
     def class_images(self) -> Ints:
         """For each class, the number of images with some of its truth."""
@@ -231,7 +231,7 @@ def ranking_by_class(
     # NumPy sorts short integers in linear time.
     classes = of_word.astype(np.min_scalar_type(count))[objects.found.number]
     true_classes, images = _true_classes(objects, of_entry, count), objects.found.image
-    order = objects.by_score[classes[objects.by_score] < count]
+    order: Ints = objects.by_score[classes[objects.by_score] < count]
     if limits.of_image:
         order = order[_ranks(images[order]) < limits.of_image]
     order = order[np.argsort(classes[order], kind="stable")]
@@ -273,4 +273,5 @@ def _with_area(objects: RunObjects, order: Ints) -> Ints:
     """LVIS drops what has none."""
     if not objects.is_federated.any():
         return order
-    return order[(~objects.found.is_empty | ~objects.is_federated[objects.found.image])[order]]
+    is_dropped: Flags = objects.found.is_empty & objects.is_federated[objects.found.image]
+    return order[~is_dropped[order]]

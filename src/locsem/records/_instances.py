@@ -15,6 +15,9 @@ from locsem.records._record import UNCOVERED, ImageId, as_image_id
 from locsem.records._run_lengths import RunLengths, resized, run_lengths_of
 from locsem.records._stacks import as_run_lengths
 
+# Each true object is held against each predicted one.
+MAX_OBJECTS = 100_000
+
 
 class Instances:
     """One image's objects, true or predicted, as masks or boxes that may overlap.
@@ -81,6 +84,10 @@ class Instances:
     ) -> None:
         self.labels = _labels(labels)
         count, shape = len(self.labels), None if shape is None else run_lengths_of([], shape).shape
+        if count > MAX_OBJECTS:
+            raise InputError(
+                f"there are {count:,} objects, and an image may have {MAX_OBJECTS:,}; cut it into tiles"
+            )
         self.masks = masks if masks is None or type(masks) is RunLengths else as_run_lengths(masks, shape)
         found = 0 if self.masks is None else len(self.masks.starts) - 1
         if masks is not None and found != count:
@@ -139,7 +146,7 @@ def _labels(labels: Any) -> NDArray[np.int64] | list[str]:
         labels = as_array(labels, "labels")
     if labels.ndim == 1 and labels.dtype.kind == "i":
         return np.array(labels, np.int64)
-    items = labels.tolist() if labels.ndim == 1 else [None]
+    items: list[Any] = labels.tolist() if labels.ndim == 1 else [None]
     if items and all(isinstance(item, str) for item in items):
         return items
     if all(isinstance(item, int | float) and abs(item) < 2**63 and item % 1 == 0 for item in items):

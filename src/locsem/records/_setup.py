@@ -98,7 +98,7 @@ class Setup(NamedTuple):
 
     def _objects(self, truth: Any, prediction: Any) -> list[Any]:
         """Both sides, with any `Instances` made ready."""
-        sides = []
+        sides: list[Any] = []
         for side, given, table in (
             ("truth", truth, self.classes),
             ("prediction", prediction, self.predicted_table),
