@@ -160,6 +160,7 @@ def test_panoptic_outputs_score_as_the_same_in_files(register, coco, form):
         "rq": pq.rq,
         "pq_things": pq.things.score,
         "pq_stuff": pq.stuff.score,
+        "open_pq": coco.expected.result().open_pq.score,
     }
     assert found == pytest.approx(figures_of(coco.expected) | parts, rel=1e-12)
     assert evaluator.evaluator.image_ids == coco.expected.image_ids

@@ -6,6 +6,8 @@ import pytest
 from locsem._ext import counting
 from locsem._ext.masks import Masks, OneMap, box_pairs, encode, mask_pairs
 
+pytestmark = pytest.mark.kernel
+
 PAIR = np.dtype([("prediction", "i4"), ("truth", "i4"), ("iou", "f8")])
 
 

@@ -168,6 +168,7 @@ def test_fixed_ap_limits_each_class_and_no_image(seed, monkeypatch):
     assert_figures(ap, names, by_lvis(truth, best, "bbox", -1, monkeypatch))
 
 
+@pytest.mark.kernel
 def test_another_limit_can_be_had_from_the_same_records():
     truth, results = random_files(4, most=120)
     ap = evaluated(truth, results).result(max_detections=10).ap
@@ -176,6 +177,7 @@ def test_another_limit_can_be_had_from_the_same_records():
     assert_figures(ap, ["score", "ar", "ar100"], [precision[precision > -1].mean(), theirs.stats[7], -1])
 
 
+@pytest.mark.kernel
 def test_a_draw_scores_as_its_images_alone():
     truth, results = random_files(5)
     result = evaluated(truth, results).result()
@@ -200,6 +202,7 @@ def test_two_systems_are_compared_by_their_boxes():
         locsem.compare(poor, evaluated(truth, exact, masks=False))
 
 
+@pytest.mark.kernel
 def test_words_count_as_the_class_that_they_map_to():
     masks = np.eye(4, dtype=bool)[:, None]
     evaluator = Evaluator({1: "dog", 2: "cat", 3: "car"}, unseen=["cat"])
