@@ -188,13 +188,15 @@ def test_what_no_mask_covers_abstains_where_the_truth_has_no_background():
 @pytest.mark.parametrize("classes", [NAMES, None])
 def test_an_image_may_have_no_objects(nothing, classes):
     evaluator, none, some = (
-        Evaluator(classes),
+        Evaluator(classes, boundary=True, regions="components"),
         Instances(nothing, [], scores=[]),
         Instances(MASKS, ["dog", "cat"]),
     )
-    evaluator.add_batch(list("abcd"), [some, some, none, none], [some, none, some, none])
+    no_truth = Instances(None, [])
+    evaluator.add_batch(list("abcd"), [some, some, no_truth, no_truth], [some, none, some, none])
     result = evaluator.result()
     assert (result.ap.score, result.pq.score) == pytest.approx((51 / 101, 0.5))
+    assert 0 < result.boundary_iou.score < 1
 
 
 def test_low_scores_draw_a_warning():
@@ -206,7 +208,7 @@ def test_low_scores_draw_a_warning():
 
 def test_boxes_alone_have_only_ap():
     corners = [(x, y, x + width, y + height) for x, y, width, height in BOXES]
-    result = scored(TRUTH, Instances(None, [1, 2], boxes=corners, box_format="xyxy"))
+    result = scored(TRUTH, Instances(None, [1, 2], boxes=corners, box_format="xyxy"), regions="components")
     assert (result.ap.score, result.ap.iou_type, result.images, result.left_out) == (1, "bbox", 1, [])
     assert all("boxes" in measure.reason for measure in (result.frequency, result.miou, result.pq))
     assert json.loads(json.dumps(result.to_dict(), allow_nan=False))["void"] is None

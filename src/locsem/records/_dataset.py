@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from locsem.lexicon import Classes, as_benchmark, foreground_id
 from locsem.records._arrays import Floats, Ints, group_pairs, totals
-from locsem.records._objects import has_map, without_map
+from locsem.records._objects import without_map
 from locsem.records._overlap import NARROW_CELL, WIDE_CELL, Overlap, pieces_from_extras
 from locsem.records._record import UNCOVERED, ImageId, Legend, Record, image_order
 from locsem.records._setup import Setup
@@ -140,13 +140,14 @@ class Dataset:
 
     def blocks(self, *, pieces: bool = False) -> Iterator[Block]:
         """Blocks end at the same images however the run was made, so sums are the same to the bit."""
+        pieces = pieces and not self.why_no_map
         if pieces in self._kept:
             yield from self._kept[pieces]
             return
         kept: list[Block] | None = []
         first = cells = 0
         for end, record in enumerate(self.records, 1):
-            cells += len(record.extras["pieces"]) if pieces and has_map(record) else record.overlap.cell_count
+            cells += len(record.extras["pieces"]) if pieces else record.overlap.cell_count
             if cells >= _BLOCK_CELLS or end == len(self):
                 block = self.block(first, end, pieces=pieces)
                 kept = [*kept, block] if kept is not None and len(kept) < _KEPT_BLOCKS else None
@@ -157,7 +158,7 @@ class Dataset:
 
     def block(self, first: int, end: int, *, pieces: bool = False) -> Block:
         records = self.records[first:end]
-        tables = [pieces_from_extras(r.extras) if pieces and has_map(r) else r.overlap for r in records]
+        tables = [pieces_from_extras(r.extras) if pieces else r.overlap for r in records]
         cells = joined_cells(tables)
         cell_image = np.repeat(np.arange(len(records)), [table.cell_count for table in tables])
         pixels = cells["pixels"].astype(np.float64)
@@ -192,7 +193,7 @@ def _keys_held(maps: Iterable[tuple[Legend, tuple[int, ...]]]) -> set[int]:
 
 
 def _without_map(record: Record) -> Record:
-    if not has_map(record):
+    if "no_map" in record.extras:
         return record
     bare = without_map(record.truth.table, record.prediction.table, record.extras)
     return bare._replace(origin=record.origin, stamp=record.stamp)

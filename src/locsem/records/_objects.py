@@ -150,10 +150,6 @@ def without_map(truth: Classes | None, prediction: Classes | None, extras: Extra
     return Record(_ONE_PIXEL, Legend(truth, (None,)), Legend(prediction, (None,)), extras)
 
 
-def has_map(record: Record) -> bool:
-    return record.overlap != _ONE_PIXEL or "true_labels" not in record.extras or record.truth.keys != (None,)
-
-
 def truth_extras(truth: Objects) -> Extras:
     given = truth.given
     extras: dict[str, NDArray[Any]] = {"true_labels": truth.labels, "true_crowds": truth.crowd}

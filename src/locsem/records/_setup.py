@@ -13,7 +13,7 @@ from locsem.lexicon import BUNDLED_VERSION, Classes, WordNet, check_literal, loa
 from locsem.records._bands import count_bands
 from locsem.records._instances import Instances
 from locsem.records._model_outputs import from_model_output, is_model_output
-from locsem.records._objects import Objects, has_map, matching_extras, truth_extras, without_map
+from locsem.records._objects import Objects, matching_extras, truth_extras, without_map
 from locsem.records._overlap import Extras, Overlap, count_overlap, count_pieces, pieces_to_extras
 from locsem.records._pixels import Pixels, as_pixels, refuse_one_hot
 from locsem.records._record import NO_EXTRAS, PLAIN, ImageId, Legend, Record
@@ -61,7 +61,7 @@ class Setup(NamedTuple):
 
     def lacking(self, record: Record) -> str | None:
         """An option whose extras the record was made without."""
-        if not has_map(record):
+        if "no_map" in record.extras:
             return None
         absent = (extra for extra in self.extras if extra.name not in record.extras)
         return next((f"`{extra.option}={extra.value!r}`".replace("'", '"') for extra in absent), None)
@@ -96,41 +96,37 @@ class Setup(NamedTuple):
         _check_reading("the prediction has a bad table", predicted_legend.table, self.settings.reading)
         return Record(overlap, truth_legend, predicted_legend, extras)
 
-    def _objects(self, truth: Any, prediction: Any) -> list[Any]:
+    def _objects(self, truth: Any, found: Any) -> tuple[Any, Any]:
         """Both sides, with any `Instances` made ready."""
-        sides: list[Any] = []
-        for side, given, table in (
-            ("truth", truth, self.classes),
-            ("prediction", prediction, self.predicted_table),
-        ):
-            try:
-                is_map = not isinstance(given, Instances)
-                sides.append(
-                    given
-                    if is_map
-                    else Objects(given, table, self.settings, self.wordnet, is_truth=not sides)
-                )
-            except InputError as error:
-                raise InputError(f"the {side} {error}") from None
-        for one, other, name in ((sides[1], sides[0], "the truth"), (sides[0], sides[1], "the prediction")):
-            if isinstance(one, Objects) and not len(one.labels):
-                one.fit_to(other.shape if isinstance(other, Objects) else _pixels(other, name).shape)
-        return sides
+        truth, found = self._ready(truth, is_truth=True), self._ready(found, is_truth=False)
+        # Nothing is nothing at any size. If neither side has one, the image is one pixel of background.
+        if isinstance(truth, Objects) and not len(truth.labels) and truth.shape is None:
+            truth.fit_to(_shape(found, "the prediction") or (1, 1))
+        if isinstance(found, Objects) and not len(found.labels):
+            found.fit_to(_shape(truth, "the truth"))
+        return truth, found
+
+    def _ready(self, given: Any, *, is_truth: bool) -> Any:
+        if not isinstance(given, Instances):
+            return given
+        table = self.classes if is_truth else self.predicted_table
+        try:
+            return Objects(given, table, self.settings, self.wordnet, is_truth=is_truth)
+        except InputError as error:
+            raise InputError(f"the {'truth' if is_truth else 'prediction'} {error}") from None
 
     def _record_of_objects(self, truth: Any, found: Any) -> Record:
         settings = self.settings
         extras = dict(truth_extras(truth)) if isinstance(truth, Objects) else {}
         are_objects = isinstance(truth, Objects) and isinstance(found, Objects)
         if are_objects:
-            has_masks = truth.shape is not None and found.shape is not None
-            if has_masks:
+            if truth.shape and found.shape:
                 _check_shapes(truth.shape, found.shape)
             if settings.wants("ap"):
                 extras |= matching_extras(truth, found, settings.iou_type)
             has_only_boxes = truth.has_only_boxes or found.has_only_boxes
             if has_only_boxes or not settings.needs_map:
                 extras["no_map"] = np.array([has_only_boxes])
-            if not has_masks or not settings.needs_map:
                 return without_map(truth.table, found.table, extras)
         if are_objects and not self.extras:
             overlap = Overlap._make(truth.one_map.overlap(found.one_map))
@@ -225,6 +221,10 @@ def _pixels(given: Any, side: str) -> Pixels:
             f"{side} has no masks, and the other side is a map; give masks, or Instances on both sides"
         )
     return given.pixels()
+
+
+def _shape(given: Any, side: str) -> tuple[int, ...] | None:
+    return given.shape if isinstance(given, Objects) else _pixels(given, side).shape
 
 
 def _check_shapes(truth: tuple[int, ...], prediction: tuple[int, ...]) -> None:
