@@ -110,9 +110,9 @@ class PrimalMachine:
         step, short, long = 1.0, 0.0, np.inf
         for _ in range(60):
             multipliers = hinge.multipliers(self._scores + step * change)
-            slope = start + step * rise - multipliers @ change
+            slope = float(start + step * rise - multipliers @ change)
             short, long = (step, long) if slope < 0 else (short, step)
-            curve = rise + bends @ ((multipliers > hinge.low) & (multipliers < hinge.high))
+            curve = float(rise + bends @ ((multipliers > hinge.low) & (multipliers < hinge.high)))
             if abs(slope) <= 1e-3 * step * curve:
                 break
             guess = step - slope / curve if curve else long
