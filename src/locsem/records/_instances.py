@@ -135,6 +135,15 @@ class Instances:
         return other
 
 
+def sound_instances(masks: RunLengths | None, labels: NDArray[np.int64], **given: Any) -> Instances:
+    """For a reader that has checked its whole file. `given` are attributes, and are not copied."""
+    instances = Instances.__new__(Instances)
+    vars(instances).update(
+        _NOTHING_GIVEN, masks=masks, labels=labels, image_size=masks and masks.shape, **given
+    )
+    return instances
+
+
 def _labels(labels: Any) -> NDArray[np.int64] | list[str]:
     if type(labels) is not np.ndarray:
         if isinstance(labels, str | Mapping | set | frozenset) or not isinstance(labels, Iterable):
@@ -196,3 +205,6 @@ def _ids(values: Iterable[int], name: str) -> NDArray[np.int64]:
 
 def _class_id(value: Any, name: str) -> int | None:
     return value if value is None or type(value) is int else as_id(value, f"give {name} the id of a class")
+
+
+_NOTHING_GIVEN = vars(Instances(None, np.zeros(0, np.int64), box_format="xywh"))

@@ -18,12 +18,13 @@ from locsem.formats.annotations._fields import (
     ids_field,
     image_id_field,
     objects_field,
+    stamp_of,
 )
 from locsem.formats.annotations._geometry import are_corners, are_shares, check_polygons
 from locsem.formats.annotations._images import Image, Images, ids_by_name, ids_in_truth, list_images, own_ids
 from locsem.formats.annotations._masks import Manner, MasksItem
 from locsem.formats.annotations._panoptic import PanopticItem, Segments, png_folder, png_path, read_segments
-from locsem.formats.annotations._scan import ABSENT, POLYGONS, ROW, Entries, read_document
+from locsem.formats.annotations._scan import ABSENT, POLYGONS, ROW, Entries, Rows, read_document
 from locsem.formats.maps import MAX_PIXELS, pixel_limit
 
 Role = Literal["truth", "prediction"]
@@ -133,6 +134,7 @@ class Annotations:
             lowest,
             self._max_pixels,
         )
+        self._manner_stamp = stamp_of(self._manner[:-1], self._frequency)
 
     def item(self, name: str) -> MasksItem | PanopticItem:
         if name not in self.image_ids:
@@ -154,16 +156,19 @@ class Annotations:
         if self._manner is None:
             self.use()
         assert self._manner is not None
-        rows = self._rows[self._positions.get(image_id, slice(0))]
-        about: dict[str, Any] = {"image_id": image_id} if self._is_truth else {}
+        positions, digest = self._positions.get(image_id, (slice(0), 0))
+        rows, size = self._rows[positions], None if image_id is None else self._images[image_id].size
+        about: dict[str, Any] = {"image_id": image_id, "frequency": self._frequency} if self._is_truth else {}
+        stamp: tuple[object, ...] = (digest, size, self._manner_stamp)
         if self._is_truth and image_id in self._federated:
-            about["negative"] = ids_field(place, self._federated[image_id], "neg_category_ids")
-            about["not_exhaustive"] = ids_field(
-                place, self._federated[image_id], "not_exhaustive_category_ids"
-            )
-        size = None if image_id is None else self._images[image_id].size
+            for name, key in (
+                ("negative", "neg_category_ids"),
+                ("not_exhaustive", "not_exhaustive_category_ids"),
+            ):
+                ids = sorted(set(ids_field(place, self._federated[image_id], key)))
+                about[name], stamp = np.array(ids, np.int64), (*stamp, ids)
         labels = self._label_ids.take(rows["label"])
-        return MasksItem(place, self._file, rows, labels, size, self._manner, about, self._frequency)
+        return MasksItem(place, self._file, rows, labels, size, self._manner, about, stamp)
 
     def _find_images(
         self, listed: list[Fields], owners: list[Fields], truth: "Annotations | None", is_lvis: bool
@@ -184,7 +189,7 @@ class Annotations:
         for key, owner in zip(self._owners, owners, strict=True):
             if key not in images:
                 images[key] = Image(file_name_field(path, owner))
-        self._positions = _positions(self._rows["image"], self._owners)
+        self._positions = _positions(self._rows, self._owners)
         # Names are settled among all images, so that both sides give one image the same.
         is_whole = truth is not None and images == known
         self.image_ids: dict[str, ImageId] = truth.image_ids if truth and is_whole else ids_by_name(images)
@@ -235,7 +240,7 @@ class Annotations:
         found = {}
         for key, owner in zip(self._owners, owners, strict=True):
             place = f"{self.path}, image {key}"
-            if "segments_info" not in owner or len(self._rows[self._positions[key]]) > 1:
+            if "segments_info" not in owner or len(self._rows[self._positions[key][0]]) > 1:
                 raise InputError(
                     f"{place}: a panoptic file needs one annotation an image, with 'segments_info'"
                 )
@@ -296,13 +301,16 @@ class Annotations:
         return f"{self.path}, image {name}"
 
 
-def _positions(owners: NDArray[np.uint32], ids: list[ImageId]) -> dict[ImageId | None, Any]:
-    """The rows of each image, in the file's order: a slice where they lie together."""
+def _positions(rows: Rows, ids: list[ImageId]) -> dict[ImageId | None, tuple[Any, int]]:
+    """Each image's rows in the file's order, as a slice where they lie together, and a digest of them."""
     numbers = {key: number for number, key in enumerate(dict.fromkeys(ids))}
-    images = np.array([numbers[key] for key in ids], np.int32)[owners]
-    ends = np.bincount(images, minlength=len(numbers)).cumsum().tolist()
-    spans = map(slice, [0, *ends], ends)
-    if (images[:-1] <= images[1:]).all():
-        return dict(zip(numbers, spans, strict=True))
-    order = images.argsort(kind="stable")
-    return {key: order[span] for key, span in zip(numbers, spans, strict=True)}
+    images = np.array([numbers[key] for key in ids], np.int32).take(rows["image"])
+    order = None if (images[:-1] <= images[1:]).all() else images.argsort(kind="stable")
+    bounds = np.searchsorted(images, np.arange(len(numbers) + 1, dtype=np.int32), sorter=order)
+    spans = list(map(slice, bounds[:-1].tolist(), bounds[1:].tolist()))
+    # Each row is weighted by its place in the image, since the order breaks ties.
+    weights = (2 * (np.arange(len(rows)) - bounds[:-1].repeat(np.diff(bounds))) + 1).view(np.uint64)
+    weights *= rows["digest"] if order is None else rows["digest"][order]
+    digests = np.add.reduceat(weights, bounds[:-1]).tolist()
+    chosen = spans if order is None else [order[span] for span in spans]
+    return dict(zip(numbers, zip(chosen, digests, strict=True), strict=True))

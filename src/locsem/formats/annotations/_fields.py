@@ -42,11 +42,13 @@ def ids_field(place: StrPath, fields: Fields, key: str) -> list[int]:
     found = fields.get(key) or []
     if not isinstance(found, list):
         raise InputError(f"{place}: {key!r} is {found!r:.60}; give a list of category ids")
-    return [id_field(place, {key: value}, key) for value in found]
+    return [n if type(n) is int and not n >> 62 else id_field(place, {key: n}, key) for n in found]
 
 
 def image_id_field(place: StrPath, fields: Fields, key: str) -> ImageId:
     value = _field(place, fields, key)
+    if type(value) is int:
+        return value
     # Frames may be called "1.0" and "1.00".
     number = None if isinstance(value, str) and "." in value else integer(value)
     if number is None and not isinstance(value, str):
@@ -62,7 +64,7 @@ def file_name_field(place: StrPath, fields: Fields, key: str = "file_name") -> s
 
 
 def size_of(place: StrPath, height: Any, width: Any) -> tuple[int, int]:
-    rows, columns = integer(height), integer(width)
+    rows, columns = (height, width) if type(height) is type(width) is int else map(integer, (height, width))
     if rows is None or columns is None or min(rows, columns) < 1:
         raise InputError(f"{place}: has the size {height!r:.30} x {width!r:.30}; give whole numbers above 0")
     return rows, columns

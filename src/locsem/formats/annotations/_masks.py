@@ -1,6 +1,5 @@
 """Images whose objects are polygons, run lengths or boxes."""
 
-import hashlib
 import json
 from typing import Any, NamedTuple
 
@@ -12,7 +11,7 @@ from locsem._ext import coco
 from locsem.formats.annotations._fields import size_of
 from locsem.formats.annotations._scan import POLYGONS, RUNS, JsonFile, Rows
 from locsem.formats.maps import check_size
-from locsem.records import MAX_MASK_PIXELS, Instances, RunLengths, mask_fault
+from locsem.records import MAX_MASK_PIXELS, Instances, RunLengths, mask_fault, sound_instances
 
 
 class Manner(NamedTuple):
@@ -34,32 +33,26 @@ class MasksItem(NamedTuple):
     labels: NDArray[np.int64]
     size: tuple[int, int] | None
     manner: Manner
-    about_image: dict[str, Any]  # more arguments of `Instances`
-    frequency: dict[int, str] | None
+    about_image: dict[str, Any]  # more attributes of `Instances`
+    stamp: tuple[object, ...]  # changes when the image's content does
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another machine need not see the file."""
         return MasksItem, (self.place, self._text(self.rows) if self.manner.masks else b"", *self[2:])
 
-    @property
-    def stamp(self) -> str:
-        rest = ascii((self.size, self.manner[:-1], self.about_image)).encode()
-        return hashlib.blake2b(
-            self.rows["digest"].tobytes() + self.labels.tobytes() + rest, digest_size=10
-        ).hexdigest()
-
     def read(self, shape: Any = None) -> Instances:
         """`shape` is the other side's, for an image that has no size of its own."""
         rows, manner = self.rows, self.manner
-        return Instances(
+        boxes = rows["box"].copy() if manner.box_format else None
+        if boxes is not None and manner.box_format == "xyxy":
+            boxes[:, 2:] -= boxes[:, :2]
+        return sound_instances(
             self._masks(shape) if manner.masks else None,
             self.labels,
-            scores=rows["score"] if manner.scores else None,
-            boxes=rows["box"] if manner.box_format else None,
-            box_format="xyxy" if manner.box_format == "xyxy" else "xywh",
-            crowd=rows["is_crowd"] if manner.is_truth else None,
-            areas=rows["area"] if manner.is_truth else None,
-            frequency=self.frequency,
+            scores=rows["score"].copy() if manner.scores else None,
+            boxes=boxes,
+            crowd=rows["is_crowd"].copy(),
+            areas=rows["area"].copy() if manner.is_truth else None,
             background=manner.background,
             lowest=manner.lowest,
             **self.about_image,

@@ -22,7 +22,7 @@ class _Objects(Item):
         return self.objects.read(shape)
 
     def stamp(self) -> list[object]:
-        return [self.objects.stamp]
+        return list(self.objects.stamp)
 
     digest = stamp
 
