@@ -6,8 +6,6 @@ import zlib
 import numpy as np
 
 import locsem
-from locsem.lexicon._reading import read_label
-from locsem.lexicon._wordnet import load_wordnet
 
 FREE_SENSE_SETS = ("lvis", "coco80", "mseg", "things", "imagenet_simple")  # whose terms allow fitting
 SENSE_SETS = (*FREE_SENSE_SETS, "matterport", "scannet", "ade847_first")
@@ -29,37 +27,19 @@ def sense_accuracy(pairs):
 
 
 def classes_of(labels, classes):
-    """The name of the class, or None, that each label counts as.
-
-    That is the one class of its spelling or its head's, else with a concept among its senses, else nearest
-    above its sense.
-    """
-    wordnet = load_wordnet()
-    by_spelling, by_concept = {}, {}
-    for name, label in classes.items():
-        by_spelling[read_label(name, wordnet).bare] = {name}
-        reading = read_label(label, wordnet)
-        if not reading.is_phrase:
-            by_concept.setdefault(reading.sense, set()).add(name)
-
-    def class_of(reading):
-        found = by_spelling.get(reading.bare) or by_spelling.get(reading.label.word)
-        found = found or {name for sense in reading.label.candidates for name in by_concept.get(sense, ())}
-        level = [] if reading.sense is None else [reading.sense]
-        while level and not found:
-            level = [parent for concept in level for parent in wordnet.parents(concept)]
-            found = {name for concept in level for name in by_concept.get(concept, ())}
-        return min(found) if len(found) == 1 else None
-
-    return [class_of(read_label(label, wordnet)) for label in labels]
+    """The name of the class, or None, that each predicted label counts as in mIoU."""
+    evaluator = locsem.Evaluator(classes, list(labels))
+    size = max(len(labels), len(classes))
+    evaluator.add(0, np.resize(list(classes.labels), (1, size)), np.resize(np.arange(len(labels)), (1, size)))
+    found = {row["word"]: row["name"] for row in evaluator.result().class_map}
+    return [found.get(label) for label in labels]
 
 
 def class_table(data, name, preset):
-    """Each class's name and label: a preset's, or else the set's own answers."""
+    """A preset, or else the set's own answers."""
     if preset is None:
-        return {answer: answer for _, answer in rows(data, name, held_out=None)}
-    classes = locsem.Classes.load(preset)
-    return {classes.names[key]: labels[0] for key, labels in classes.labels.items()}
+        return locsem.Classes(sorted({answer for _, answer in rows(data, name, held_out=None)}))
+    return locsem.Classes.load(preset)
 
 
 def class_accuracy(pairs, classes):

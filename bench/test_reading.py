@@ -1,13 +1,11 @@
 """How well and how fast labels are read. Accuracy is on the held-out half of each set."""
 
-import random
-import time
+import multiprocessing
+from concurrent.futures import ProcessPoolExecutor
 
 import pytest
 from label_sets import SENSE_SETS, class_accuracy, class_table, rows, sense_accuracy
-
-from locsem.lexicon._reading import read_labels
-from locsem.lexicon._wordnet import load_wordnet
+from phrase_cost import phrases, seconds_to_score
 
 
 def test_the_right_sense(data, report):
@@ -30,21 +28,12 @@ def test_the_right_class(data, report, name, preset, least_right, most_wrong):
     assert wrong <= most_wrong
 
 
-def test_time_grows_in_step_with_the_phrases(data, report):
-    """Each phrase is the start of one real description and the end of another."""
-    real = [text.split() for text, _ in rows(data, "refcocog", held_out=None)]
-    chance, distinct = random.Random(0), {}
-    while len(distinct) < 110_000:
-        first, second = chance.sample(real, 2)
-        distinct[" ".join(first[: chance.randint(1, 5)] + second[chance.randrange(len(second)) :])] = None
-    phrases, wordnet = list(distinct), load_wordnet()
-
-    def seconds(texts):
-        start = time.process_time()
-        read_labels(texts, wordnet)
-        return time.process_time() - start
-
-    few, many = seconds(phrases[:10_000]), seconds(phrases[10_000:])
-    report(f"10,000 phrases {few:.2f} s; 100,000 more {many:.2f} s")
-    assert many < 4
+@pytest.mark.parametrize("tables", ["one table", "a table per image"])
+def test_time_grows_in_step_with_the_phrases(data, report, tables):
+    texts = phrases(data, 100_000)
+    # A process for each, so that neither finds a phrase already read.
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as pool:
+        few, many = pool.map(seconds_to_score, [texts[:10_000], texts], [tables] * 2)
+    report(f"10,000 phrases {few:.2f} s; 100,000 {many:.2f} s, {many / few:.1f} times as long")
+    assert many < 10
     assert many < 12 * few

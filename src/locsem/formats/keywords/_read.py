@@ -11,7 +11,7 @@ from locsem.formats.delimited import naming, read_document
 from locsem.formats.keywords._json import entries_from_json
 from locsem.formats.keywords._names import Entry, PhotoNames
 from locsem.formats.keywords._table import entries_from_table
-from locsem.formats.keywords._words import parted_at_slashes, refuse_misread, words_in
+from locsem.formats.keywords._words import as_read, parted_at_slashes, refuse_misread, words_in
 
 MAX_BYTES = 2 << 30  # a whole annotation file may be given
 MAX_TABLE_LENGTH = 64 << 20
@@ -66,4 +66,10 @@ def _gathered(entries: list[Entry], unused: list[str], names: PhotoNames) -> Key
         notes.append(
             f"Names in the keywords that are no photo, skipped: {len(strangers)} ({some(strangers, 3)})"
         )
-    return Keywords(parted_at_slashes(words), notes)
+    words = parted_at_slashes(words)
+    read = {word: as_read(word) for listed in words.values() for word in listed}
+    if changed := [f"{word} = {head}" for word, head in read.items() if word != head]:
+        notes.append(f"Keywords read by their head noun: {len(changed)} ({some(changed, 3)})")
+    return Keywords(
+        {photo: [*dict.fromkeys(map(read.__getitem__, listed))] for photo, listed in words.items()}, notes
+    )

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from locsem._errors import InputError
 from locsem.formats.keywords._names import EXTENSION, INVISIBLE, PhotoNames
-from locsem.lexicon import BUNDLED_VERSION, load_wordnet, parse_label, spelling_of
+from locsem.lexicon import BUNDLED_VERSION, load_wordnet, parse_label, read_label, spelling_of
 
 # NumPy prints lists without commas, and hashtags have none.
 _BETWEEN_WORDS = re.compile(r"""[,;|\t\n、]|' +'|" +"|(?<!\S)#(?=\w)""")
@@ -18,6 +18,7 @@ _NO_KEYWORD = re.compile(r"://|[:=] ?[0-9]*\.[0-9]| # ")
 _NUMBERS = re.compile(r"[-+0-9. ]+")
 # What data frames and spreadsheets write into a cell that has no value.
 _NO_WORD = frozenset({"nan", "na", "n/a", "#n/a", "<na>", "null", "none", "set()"})
+_ARTICLES = ("a", "an", "the")
 _REMARKS = frozenset({"ok", "okay", "good", "bad", "check", "remarks", "notes", "comments"})  # yet nouns
 
 
@@ -37,6 +38,26 @@ def _bare(part: str) -> str:
         word = word.removesuffix(")")
     word = re.sub(r"^(and|&) ", "", _FULL_STOP.sub(r"\1", word.strip(_WRAPPING)))
     return re.sub(r"(?<=\w)(?=\([0-9]+\)$)", " ", word)
+
+
+@lru_cache(maxsize=4096)
+def as_read(keyword: str) -> str:
+    """A description such as "a brown cow" is its head noun. A bare name such as "red car" stays whole."""
+    try:
+        reading = read_label(keyword, load_wordnet(BUNDLED_VERSION))
+    except InputError:  # a model can learn any text, be it no label
+        return keyword
+    first = keyword.partition(" ")[0]
+    describes = reading.rule in ("cut", "of") or first in _ARTICLES or first.isdecimal()
+    if (
+        reading.sense is None
+        or reading.is_literal
+        or reading.rule == "number"
+        or "/" in keyword
+        or (reading.is_phrase and not describes)
+    ):
+        return keyword
+    return reading.words
 
 
 def refuse_misread(words: dict[str, list[str]], names: PhotoNames) -> None:

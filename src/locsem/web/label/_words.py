@@ -6,7 +6,18 @@ from typing import Any
 
 from locsem._errors import InputError
 from locsem.formats.labels import COMMENT
-from locsem.lexicon import Kind, Sense, WordNet, lookup, meaningful, parse_label, spelling_of
+from locsem.lexicon import (
+    Kind,
+    Reading,
+    Sense,
+    WordNet,
+    lookup,
+    meaningful,
+    parse_label,
+    read_labels,
+    senses_of,
+    spelling_of,
+)
 
 MAX_LABELS = 50
 
@@ -41,16 +52,18 @@ def describe(labels: Sequence[str], wordnet: WordNet) -> list[Json]:
         except InputError as error:
             described[text] = {"kind": "wrong", "gloss": str(error)}
     counted = set(meaningful(list(parsed.values())))
-    for position, (text, label) in enumerate(parsed.items()):
+    readings = read_labels(list(parsed), wordnet, of_image=True)
+    for position, (text, reading) in enumerate(zip(parsed, readings, strict=True)):
+        label = reading.label
         if label.kind in _RESERVED:
             kind, gloss = _RESERVED[label.kind]
         elif position not in counted:
             kind, gloss = "part", _PART
-        elif label.kind is Kind.OUTSIDE:
-            kind, gloss = "outside", _OUTSIDE
+        elif reading.sense is None or reading.is_phrase:
+            kind, gloss = "outside", _own_gloss(reading, wordnet)
         else:
             kind = "assumed" if len(label.candidates) > 1 else "sense"
-            gloss = _tidy(wordnet.gloss(label.candidates[0]))
+            gloss = _tidy(wordnet.gloss(reading.sense))
         described[text] = {"kind": kind, "gloss": gloss}
     return [{"text": text, **described[text]} for text in labels]
 
@@ -62,17 +75,25 @@ def choices(typed: str, wordnet: WordNet) -> list[Json]:
         check_labels([text], wordnet)
     except InputError as error:
         return [_choice("wrong", [], text, str(error))]
-    label = parse_label(text, wordnet)
-    doubt = "?" if text.endswith("?") else ""
-    senses = [_sense(sense, doubt) for sense in lookup(text, wordnet)]
+    (reading,) = read_labels([text], wordnet, of_image=True)
+    label, doubt = reading.label, "?" if text.endswith("?") else ""
+    found = senses_of(label, wordnet)
     if label.kind in _RESERVED:
         kind, gloss = _RESERVED[label.kind]
-        return [_choice(kind, [kind], kind, gloss), *senses]
-    if label.kind is not Kind.OUTSIDE:
+        return [_choice(kind, [kind], kind, gloss), *(_sense(sense, doubt) for sense in found)]
+    likeliest = None if reading.sense is None else wordnet.name(reading.sense)
+    senses = [_sense(sense, doubt) for sense in sorted(found, key=lambda sense: sense.concept != likeliest)]
+    if senses and not reading.is_phrase and reading.rule != "run together":
         return senses
-    for word in _completions(label.spelling, wordnet):
+    for word in _completions(spelling_of(text), wordnet):
         senses += (_sense(sense, doubt) for sense in lookup(f"{word}.n.01", wordnet))
-    return [*_parts(text, wordnet), _choice("outside", [text], text, _OUTSIDE), *senses]
+    return [*_parts(text, wordnet), _choice("outside", [text], text, _own_gloss(reading, wordnet)), *senses]
+
+
+def _own_gloss(reading: Reading, wordnet: WordNet) -> str:
+    if reading.sense is None:
+        return _OUTSIDE
+    return f"Read as {'a kind of ' * reading.is_phrase}{reading.words}: {_tidy(wordnet.gloss(reading.sense))}"
 
 
 def _tidy(gloss: str) -> str:
