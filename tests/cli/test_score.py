@@ -27,7 +27,7 @@ def test_summary(score):
     ) in " ".join(lines)
     assert not any(line.startswith("PQ") for line in lines)
     assert any(line.startswith("2 grass 2 0.6667 1.0000") for line in lines)
-    assert "Truth, sense assumed: grass = grass.n.01, tiger = tiger.n.01" in lines
+    assert "Truth, sense assumed: grass = grass.n.01, tiger = tiger.n.02" in lines
 
 
 def test_the_summary_shows_the_share_of_void(score):

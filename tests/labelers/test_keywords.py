@@ -95,6 +95,12 @@ def test_the_punctuation_of_a_list_is_no_part_of_a_word(read, separator, cell):
     assert read(f"a{separator}{cell}\n007{separator}cow").words == {"007": ["cow"], "a": ["cow", "sea lion"]}
 
 
+def test_a_description_is_read_by_its_head(read):
+    found = read("a,a brown cow,cow in a field,2 zebras,red car,the sky")
+    assert found.words == {"a": ["cow", "zebras", "red car", "sky"]}
+    assert found.notes[-1].startswith("Keywords read by their head noun: 4 (a brown cow = cow, ")
+
+
 def test_the_punctuation_of_a_word_stays(read):
     words = ["bank (2)", "dog.n.01", "st. bernard", "(old) car", "bird's nest", "salt and pepper", "c#"]
     assert read(",".join(["a", *words, "Bank(2)", "['bank (2)']"])).words == {"a": words}

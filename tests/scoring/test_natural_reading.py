@@ -35,10 +35,7 @@ def test_a_predicted_phrase_scores_as_its_head():
     ).result()
     words = word_for_word(truth, ["bus", "man", "feline", "sea lion"]).result()
     assert phrases.frequency.score == 0.625
-    assert [one.value for one in phrases.measures.values() if one.name in ("range", "miou")] == [
-        words.range,
-        words.miou,
-    ]
+    assert (phrases.range, classes_of(phrases)) == (words.range, classes_of(words))
     assert word_for_word(["bus"], ["a red bus."], reading="literal").result().frequency.score == 0
 
 
@@ -66,7 +63,7 @@ def test_numbers():
     assert [row["name"] for row in counted.result().per_class.values()] == ["chair"]
     with pytest.raises(InputError, match="does not exist"):
         Classes(["tiger (9)"])
-    with pytest.raises(InputError, match="image 'a': the truth has a bad table: id 0: .* does not exist"):
+    with pytest.raises(InputError, match=r"image 'a': the truth has a bad table: id 0: .* does not exist"):
         Evaluator(None, ["sky"], reading="literal").add("a", Segmentation([[0]], ["Segment_3"]), [[0]])
 
 
@@ -189,9 +186,9 @@ def test_a_function_is_asked_once_and_its_answers_travel(tmp_path):
     for run in (evaluator, copy.deepcopy(evaluator), Evaluator.load(tmp_path / "a.run")):
         assert run.result().miou.score == 1
     assert asked == {"sky": 1, "ciel": 1, "cow": 1, "vache": 1}
+    other = Evaluator(["sky", "cow.n.01"], aliases=lambda text: None)
+    add(other, 3, ["ciel", "cow"])
     with pytest.raises(InputError, match="aliases read 'ciel' as 'sky' against 'ciel'"):
-        other = Evaluator(["sky", "cow.n.01"], aliases=lambda text: None)
-        add(other, 3, ["ciel", "cow"])
         evaluator.merge(other)
 
 

@@ -186,7 +186,7 @@ def test_wrong_folders_stop_the_command(cli, root, monkeypatch, arguments, messa
     [
         (" Horses ", ["horse (1)"]),
         ("tiger.n.02", ["tiger (2)"]),
-        ("human?", ["human (1)?"]),
+        ("human?", ["person (1)?"]),
         ("birch tree", ["birch tree (1)"]),
         ("bobcat_head", ["bobcat (1)", "bobcat (1)_head"]),
         ("carriage (2)_shelter (2)", ["carriage (2)", "carriage (2)_shelter (2)"]),

@@ -98,13 +98,13 @@ def test_every_guess_is_listed(scene):
     ("header", "row", "kind", "label", "labels"),
     [
         ("id\tlabel", "1\tbank", "sense assumed", "bank", ("depository_financial_institution.n.01",)),
-        ("id\tlabel", "1\tshore.n.01 | Banks", "sense assumed", "Banks", ("shore.n.01", "bank.n.01")),
+        ("id\tlabel", "1\tshore.n.01 | Banks", "sense assumed", "Banks", ("shore.n.01", "banks.n.01")),
         (
             "id\tname\tconcept",
             "1\tmy lesion\tliver lesion",
-            "not in WordNet",
+            "phrase read",
             "liver lesion",
-            ("lesion.n.01",),
+            ("wound.n.01",),
         ),
     ],
 )
@@ -161,8 +161,8 @@ def test_a_saved_run_has_overlays_from_any_folder(scene, monkeypatch):
     assert (content["title"], content["gallery"]["notes"]) == ("model against truth", [])
     assert corners(picture["truth"]) == ["sky", None, MARKUP, "tiger"]
     assert corners(picture["by"][0]["prediction"]) == ["clouds", "clouds", MARKUP, "lion"]
-    unrelated, same, sibling = map(verdicts.index, ("unrelated", "same", "sibling"))
-    assert corners(picture["by"][0]["verdicts"]) == [unrelated, -1, same, sibling]
+    part, same, sibling = map(verdicts.index, ("a part", "same", "sibling"))
+    assert corners(picture["by"][0]["verdicts"]) == [part, -1, same, sibling]
     assert picture["photo"].startswith("data:image/jpeg")
     assert str(scene) not in (scene / "report.html").read_text(encoding="utf-8")
 

@@ -12,6 +12,7 @@ from locsem._arguments import check_choice
 from locsem._errors import InputError
 from locsem._extras import need
 from locsem._files import StrPath
+from locsem._memory import collector_paused
 from locsem._version import __version__
 from locsem.analysis._export import TABLES, data_frame, listed, without_nan, write_tables
 from locsem.analysis._intervals import BootstrapOptions, Intervals
@@ -240,6 +241,7 @@ class Result:
 
         return plot(self, kind, options)
 
+    @collector_paused()
     def _tables(self) -> dict[str, list[Row]]:
         return {
             "per_class": listed("class", self.per_class),

@@ -43,9 +43,11 @@ class Label(NamedTuple):
 
 def spelling_of(text: str) -> str:
     """The form in which letter case, spaces against underscores and a closing "?" no longer differ."""
-    text = unicodedata.normalize("NFC", text)  # macOS stores accents apart from their letters
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text)  # macOS stores accents apart from their letters
     words = text.lower().replace("_", " ").rstrip().rstrip("?").split() or text.split()
-    return ",".join(part.strip("_") for part in "_".join(words).split(","))
+    spelling = "_".join(words)
+    return ",".join(part.strip("_") for part in spelling.split(",")) if "," in text else spelling.strip("_")
 
 
 def checked_spelling(text: str) -> str:

@@ -116,7 +116,7 @@ def resolve(text: str, *, wordnet: object = BUNDLED_VERSION) -> Resolution:
 
 def read_label(text: str, wordnet: WordNet) -> Reading:
     """The reading of a label that stands alone."""
-    return _read(text, wordnet, counted=False)
+    return _read(text, wordnet, False)
 
 
 def read_literally(text: str, wordnet: WordNet) -> Reading:
@@ -130,6 +130,8 @@ def read_labels(texts: Sequence[str], wordnet: WordNet, *, of_image: bool = Fals
     A number that is no sense is dropped from an image's own table, where it counts instances.
     """
     numbered = [_numbered(text, wordnet) for text in texts]
+    if not any(numbered):
+        return [_read(text, wordnet, False) for text in texts]
     numbers: dict[str, set[int]] = defaultdict(set)
     counted = set()
     for word, number, may_be_sense in filter(None, numbered):

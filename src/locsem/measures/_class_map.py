@@ -23,9 +23,13 @@ class ClassMap:
         given = overrides(vocabulary, classes, settings)
         self.of_word = np.full(len(vocabulary.words), len(classes))
         self.reasons = ["none"] * len(vocabulary.words)
+        firsts: dict[object, int] = {}
         for word in range(ABSTAINED + 1, len(vocabulary.words)):
             if word in given:
                 self.of_word[word], self.reasons[word] = given[word], "given"
+                continue
+            if (first := firsts.setdefault(self._sameness(word), word)) != word:
+                self.of_word[word], self.reasons[word] = self.of_word[first], self.reasons[first]
                 continue
             reason, found = next(
                 ((why, found) for why, found in self._candidates(word) if found), ("none", set())
@@ -35,6 +39,16 @@ class ClassMap:
             self.reasons[word] = "tie" if len(found) > 1 else reason
             if len(found) == 1:
                 self.of_word[word] = min(found)
+
+    def _sameness(self, number: int) -> object:
+        """Equal for the many phrases that say no more than their head."""
+        word = self._meanings.dataset.vocabulary.words[number]
+        if not word.reading.is_phrase or word.name or word.entry is not None:
+            return number
+        if self._rules and self._rules.listed(number):
+            return number
+        is_class = word.called in self.classes.by_name or word.called in self.classes.by_spelling
+        return is_class and word.called, word.concept, word.label.word, word.label.candidates
 
     def _candidates(self, number: int) -> Iterator[tuple[str, set[int]]]:
         meanings, classes = self._meanings, self.classes

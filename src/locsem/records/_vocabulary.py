@@ -7,6 +7,7 @@ from collections.abc import Collection, Hashable, Iterable, Iterator
 from typing import NamedTuple
 
 from locsem._errors import InputError
+from locsem._memory import collector_paused
 from locsem.lexicon import (
     Classes,
     Entry,
@@ -106,8 +107,9 @@ class Vocabulary:
         links = [*self._given_links(), *(link for item in slots.items() for link in self._included(*item))]
         self.linked = {concept for link in links for concept in link}
         self.taxonomy = Taxonomy(self.wordnet, links, self._heads, self.concept_names)
-        for slot in dict.fromkeys(predicted for _, predicted in tables):
-            self.add_predicted(slot)
+        with collector_paused():
+            for slot in dict.fromkeys(predicted for _, predicted in tables):
+                self.add_predicted(slot)
         # An image without objects needs no table.
         self.entry_numbers.setdefault(None, {})
         self.added_background: int | None = None  # the entry, if the tables have none

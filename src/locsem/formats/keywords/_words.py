@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from locsem._errors import InputError
 from locsem.formats.keywords._names import EXTENSION, INVISIBLE, PhotoNames
-from locsem.lexicon import BUNDLED_VERSION, load_wordnet, parse_label, read_label, spelling_of
+from locsem.lexicon import BUNDLED_VERSION, Kind, load_wordnet, parse_label, read_label, spelling_of
 
 # NumPy prints lists without commas, and hashtags have none.
 _BETWEEN_WORDS = re.compile(r"""[,;|\t\n、]|' +'|" +"|(?<!\S)#(?=\w)""")
@@ -19,6 +19,7 @@ _NUMBERS = re.compile(r"[-+0-9. ]+")
 # What data frames and spreadsheets write into a cell that has no value.
 _NO_WORD = frozenset({"nan", "na", "n/a", "#n/a", "<na>", "null", "none", "set()"})
 _ARTICLES = ("a", "an", "the")
+_JOINERS = frozenset({"and", "or", "&"})  # "salt and pepper" is no description of salt
 _REMARKS = frozenset({"ok", "okay", "good", "bad", "check", "remarks", "notes", "comments"})  # yet nouns
 
 
@@ -43,21 +44,17 @@ def _bare(part: str) -> str:
 @lru_cache(maxsize=4096)
 def as_read(keyword: str) -> str:
     """A description such as "a brown cow" is its head noun. A bare name such as "red car" stays whole."""
+    words = keyword.split()
+    if len(words) < 2 or "/" in keyword or not _JOINERS.isdisjoint(words):
+        return keyword
     try:
         reading = read_label(keyword, load_wordnet(BUNDLED_VERSION))
     except InputError:  # a model can learn any text, be it no label
         return keyword
-    first = keyword.partition(" ")[0]
-    describes = reading.rule in ("cut", "of") or first in _ARTICLES or first.isdecimal()
-    if (
-        reading.sense is None
-        or reading.is_literal
-        or reading.rule == "number"
-        or "/" in keyword
-        or (reading.is_phrase and not describes)
-    ):
-        return keyword
-    return reading.words
+    describes = reading.rule in ("cut", "of") or words[0] in _ARTICLES or words[0].isdecimal()
+    return (
+        reading.words if describes and reading.label.kind is Kind.WORD and not reading.is_literal else keyword
+    )
 
 
 def refuse_misread(words: dict[str, list[str]], names: PhotoNames) -> None:

@@ -78,6 +78,8 @@ def choices(typed: str, wordnet: WordNet) -> list[Json]:
     (reading,) = read_labels([text], wordnet, of_image=True)
     label, doubt = reading.label, "?" if text.endswith("?") else ""
     found = senses_of(label, wordnet)
+    if reading.sense_rule == "people":
+        found += lookup(label.word, wordnet)
     if label.kind in _RESERVED:
         kind, gloss = _RESERVED[label.kind]
         return [_choice(kind, [kind], kind, gloss), *(_sense(sense, doubt) for sense in found)]
