@@ -278,16 +278,14 @@ class Vocabulary:
             heads = [self._heads.get(concept, concept) for concept in concepts]
             above = set(self.wordnet.ancestors(heads, "is-a")[0].values.tolist())
             for reading in (read_label(item, self.wordnet) for item in items):
-                # A bare word may be wider than its class, as "table" is for a dining table.
-                is_word = reading.label.kind is Kind.WORD and not reading.is_phrase
-                if reading.label.kind is Kind.SENSE or is_word:
-                    child = (
-                        None
-                        if is_word and (reading.sense in above or reading.sense in taken)
-                        else reading.sense
-                    )
-                else:
+                child = reading.sense
+                if child is None or reading.is_phrase:
                     child = self._add_label(reading)
+                # A bare word may be wider than its class, as "table" is for a dining table.
+                elif reading.label.kind is Kind.WORD and (
+                    child in taken or above & {*reading.label.candidates}
+                ):
+                    continue
                 yield from ((child, parent) for parent in concepts if child is not None and child != parent)
 
     def add_predicted(self, slot: Classes | None) -> None:

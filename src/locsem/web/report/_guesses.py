@@ -56,6 +56,9 @@ class _Fixes:
         calls, words = calls_of(result), self._vocabulary.words
         self._word_shares = calls.shares("word", len(words))
         self._class_shares = calls.shares("truth", len(self._classes))
+        self._labels = {("prediction", word.label.spelling): word.label for word in words} | {
+            ("truth", label.spelling): label for entry in self._vocabulary.entries for label in entry.labels
+        }
         self._numbers: dict[str, list[int]] = {}
         for number, word in enumerate(words[ABSTAINED + 1 :], ABSTAINED + 1):
             self._numbers.setdefault(word.title, []).append(number)
@@ -136,7 +139,7 @@ class _Fixes:
                 concepts = [concept for truth in under for concept in self._classes.concepts[truth]]
         else:
             # What was taken comes first.
-            candidates = self._vocabulary.read(spelling).label.candidates
+            candidates = self._labels[guess.side, spelling].candidates
             concepts = sorted(candidates, key=lambda c: self._vocabulary.concept_name(c) != guess.concept)
         for concept in dict.fromkeys(concepts):
             if concept < len(wordnet):
