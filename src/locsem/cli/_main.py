@@ -1,6 +1,7 @@
 """Finds the commands, and gives each way of ending its exit status. 1 is kept for a failed check."""
 
 import errno
+import gc
 import importlib
 import io
 import os
@@ -75,6 +76,8 @@ class _Commands(click.Group):
             return super().make_context(*args, **kwargs)
 
     def invoke(self, ctx: click.Context) -> Any:
+        # A job keeps nearly all that it makes, so looking for cycles as often as usual wastes a tenth of it.
+        gc.set_threshold(100_000)
         with _exit_statuses():
             try:
                 return super().invoke(ctx)

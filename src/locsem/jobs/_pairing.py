@@ -54,6 +54,8 @@ def pair_up(truth: Sequence[Found], predictions: Sequence[Found], *, by_number: 
 
     With `by_number`, COCO's names for one image id pair too, such as 42 and COCO_val2014_000000000042.
     """
+    if [found.name for found in truth] == [found.name for found in predictions] and not names_repeat(truth):
+        return {i: i for i in range(len(truth))}
     pairs: dict[int, int] = {}
     for key in ("name", "loose_name", "number") if by_number else ("name", "loose_name"):
         if len(pairs) == min(len(truth), len(predictions)):

@@ -89,7 +89,7 @@ class Annotations:
             _categories.background_id(names, self.used_ids) if self.uncovered == "background" else None
         )
         self.adds_background = bool(self._names) and self.background_id not in self._names
-        self.has_masks = self.has_pngs or not len(self._rows) or bool((self._rows["form"] >= POLYGONS).any())
+        self.has_masks = self.has_pngs or not len(self._rows) or int(self._rows["form"].max()) >= POLYGONS
         self._manner: Manner | None = None
 
     def use(self, *, masks: bool = True, boxes: bool = False, box_format: str | None = None) -> None:
@@ -102,7 +102,7 @@ class Annotations:
         lacks_mask, lacks_box = rows["form"] < POLYGONS, np.isnan(rows["box"][:, 0])
         has_boxes = not lacks_box.any() and (boxes or not self._is_truth)
         # Some writers of masks fill the boxes with zeros.
-        has_boxes = has_boxes and (not self.has_masks or bool(rows["box"][:, 2].any()))
+        has_boxes = has_boxes and (not self.has_masks or any(rows["box"][:, 2]))
         if boxes and not has_boxes and not self.has_masks:
             raise InputError(
                 f"{self._place(lacks_box.argmax())}: an entry has neither a 'segmentation' nor a 'bbox'; "
@@ -112,10 +112,11 @@ class Annotations:
             self._refuse_lacking_masks(lacks_mask)
         sizes = np.array([self._images[key].size or (np.nan, np.nan) for key in self._owners], float)
         box_format = self._box_format(box_format, sizes, boxes) if has_boxes and len(rows) else None
-        lacks_area = np.isnan(rows["area"]) & self._is_truth
-        rows["area"][lacks_area & lacks_mask] = self._box_areas(lacks_area & lacks_mask, box_format)
+        if self._is_truth:
+            only_box = np.isnan(rows["area"]) & lacks_mask
+            rows["area"][only_box] = self._box_areas(only_box, box_format)
         # Masks stand in for the boxes and areas that a file lacks.
-        masks = masks or not has_boxes or bool((lacks_area & ~lacks_mask).any())
+        masks = masks or not has_boxes or (self._is_truth and bool(np.isnan(rows["area"][~lacks_mask]).any()))
         if masks and len(rows):
             check_polygons(self.path, rows, sizes, self._place)
         lacks_score = np.isnan(rows["score"]) | self._is_truth
