@@ -43,7 +43,7 @@ def _over_backdrop(
     if look.binary and (shown == shown[:1]).all():
         return alpha
     if look.binary:
-        return (values.astype(np.uint16) * alpha // 255).astype(np.uint8)
+        return np.asarray(values.astype(np.uint16) * alpha // 255, np.uint8)
     if (is_shown & (alpha != highest)).any():
         raise InputError(
             f"{path}: is partly transparent, as after smoothing or blending; save each pixel opaque or "
