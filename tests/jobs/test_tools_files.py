@@ -187,6 +187,16 @@ def test_labelme_predictions_and_void(miou):
     assert miou() == 1
 
 
+def test_maps_need_a_table_where_the_polygons_has_no_background(score):
+    write({"truth/a.json": labelme(CAT), "pred/a.png": IDS & 1})
+    assert "--predicted-classes" in refusal(score(classes="yolo.yaml"))
+
+
+def test_a_blanked_yolo_file_is_no_list(score):
+    write({"truth/a.txt": YOLO, "pred/a.txt": YOLO, "truth/b.txt": YOLO, "pred/b.txt": bytes(50)})
+    assert "pred/b.txt: " in refusal(score(classes="yolo.yaml"))
+
+
 def encoded(mask):
     Image.fromarray(mask).save(file := io.BytesIO(), "PNG")
     return base64.b64encode(file.getvalue()).decode()

@@ -137,7 +137,7 @@ class MapFiles(Source):
         if self._is_exported or any(found.path.lower().endswith((".tif", ".tiff")) for found in self.found):
             self.reading = self.reading._replace(names=names_of(table))
         truth = self._truth
-        is_added = truth and truth.has_no_background and truth.background_id == -1 and not first.labels
+        is_added = truth and not truth.categories and truth.background_id == -1 and not first.labels
         if truth and is_added and background_of(names_of(table)) == -1:
             raise InputError(
                 f"{truth.reading.path}: its first class has the id 0, which maps use for the background; "

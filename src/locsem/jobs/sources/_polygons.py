@@ -173,13 +173,12 @@ class YoloFiles(_PolygonFiles):
             return maps.is_yolo(found.path)
         try:
             with open(found.path, encoding="utf-8-sig", errors="replace") as file:
-                words = [line.split()[0] for line in file.read(4096).splitlines() if line.strip()]
+                text = file.read(4096)
         except OSError:
             return True
-        is_list = words and not any(
-            word.strip('"\0\ufffd')[:1].isdigit() and "/" not in word for word in words
-        )
-        return not is_list or words[0].startswith("#")
+        words = [line.split()[0].strip('"') for line in text.splitlines() if line.strip()]
+        is_list = not any(word[:1].isdigit() and "/" not in word for word in words)
+        return not (is_list and any(word[:1] != "#" for word in words)) or "\0" in text
 
     def use_colours(self, given: Any, table: Classes | None, wordnet: WordNet) -> None:
         super().use_colours(given, table, wordnet)
