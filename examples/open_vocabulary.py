@@ -1,7 +1,7 @@
 """An open-vocabulary model from Hugging Face on your photos, ending in a table and a report.
 
     pip install ".[deep]" sentencepiece protobuf
-    python examples/open_vocabulary.py PHOTOS TRUTH --classes msrc21 --words coco-panoptic133 --out scores
+    python examples/open_vocabulary.py PHOTOS TRUTH --classes msrc --words coco-panoptic133 --out scores
 
 Each photo is cut into superpixels, and SigLIP names a crop around each: once with the benchmark's own class
 names, and once with other words. That is the simplest such system, and far from the best.

@@ -96,6 +96,11 @@ def test_an_annotation_file_against_outputs_by_image_id(tmp_path):
     assert result.per_class[18]["iou"] == 1
 
 
+def test_aliases_may_be_a_file(scratch):
+    (scratch / "aliases.json").write_text('{"moo": "cow"}')
+    assert locsem.score([[0, 1]], [[0, 1]], FARM, ["sky", "moo"], aliases="aliases.json").frequency.score == 1
+
+
 def test_instances():
     masks = np.eye(2, dtype=bool)[:, None]
     found = locsem.Instances(masks[:1], ["poodle"], scores=[0.9])

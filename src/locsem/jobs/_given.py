@@ -11,6 +11,7 @@ from typing import Any
 from locsem._errors import InputError, some
 from locsem._threads import thread_count
 from locsem.evaluator import Evaluator
+from locsem.formats.links import with_links_read
 from locsem.jobs._files import Files, make_plan
 from locsem.jobs._folders import Running, score_folders
 from locsem.jobs._plan import Plan
@@ -38,6 +39,7 @@ def score_given(
         raise InputError("`images` chooses from a folder or a file of truth; give only the images wanted")
     if _is_path(predictions) and os.fspath(predictions).lower().endswith(".json"):
         raise InputError(f"{predictions}: a file of predictions needs the truth as a path too")
+    options = with_links_read(options)
     settings = Settings().changed(options)
     true = _Side("truth", truth, files, settings)
     twins = {name: getattr(files, f"predicted_{name}") for name in _READING}
