@@ -173,6 +173,7 @@ def test_a_perfect_coco_model_on_voc():
     [
         ("cityscapes19", "tree vegetation, hedge vegetation, grass terrain, sand terrain, van car"),
         ("cityscapes19", "sign traffic sign, signs traffic sign, tram train, cyclist rider, bike bicycle"),
+        ("cityscapes19", "streetlight pole, railing fence"),
         ("cityscapes19", "scooter motorcycle, lamppost pole, curb sidewalk, street road, house building"),
         ("voc", "lamb sheep, driver person, table diningtable, monitor tvmonitor, ship boat, van car"),
         ("coco-things", "luggage suitcase, table dining table, calf cow, mug cup"),
@@ -186,8 +187,9 @@ def test_what_the_benchmarks_include(preset, pairs):
     assert mapped(preset, Classes(list(expected))) == expected
 
 
-def test_a_dining_table_is_a_table():
+def test_a_dining_table_is_a_table_but_a_desk_is_no_dining_table():
     assert mapped("ade150", PRESETS["voc"].classes)["diningtable"] == "table"
+    assert mapped("voc", Classes(["desk", "coffee table"])) == {"desk": None, "coffee table": None}
 
 
 def test_includes_and_groups_are_kept_and_written(tmp_path, cli):
