@@ -150,3 +150,13 @@ def test_a_table_of_very_many_masks_is_wide():
 def test_runs_that_do_not_fit_are_refused(starts, counts):
     with pytest.raises(ValueError, match="do not fit"):
         Masks((2, 2), np.array(starts, np.int64), np.array(counts, np.uint32))
+
+
+@pytest.mark.parametrize(
+    "shape", [(2**31 - 1, 1), (1, 2**31 - 1), (46_340, 46_341), (2**30 - 1, 2), (2**15, 2**15)]
+)
+def test_boxes_in_the_largest_images(shape):
+    height, width = shape
+    for x, y in ((0, 0), (width - 1, 0), (0, height - 1), (width - 1, height - 1), (width // 2, height // 2)):
+        counts = np.array([x * height + y, 1, (width - x) * height - y - 1], np.uint32)
+        assert np.frombuffer(Masks(shape, np.array([0, 3]), counts).extents()).tolist() == [x, y, 1, 1, 1]

@@ -1,7 +1,12 @@
 #include "mask_set.h"
 
+/* A pixel's number times `per_row` overflows to how far down its column it lies, as a fraction of 2^64. That spares a
+ * division for each span. */
+static int64_t row_of(uint64_t depth, int64_t height) { return ((depth >> 32) + 1) * height >> 32; }
+
 /* Returns whether the counts add up to the pixels. */
-static bool read_spans(Mask *mask, Span *spans, const uint32_t *counts, int64_t size, int64_t pixels) {
+static bool read_mask(Mask *mask, Span *spans, const uint32_t *counts, int64_t size, int64_t height, int64_t pixels) {
+    uint64_t per_row = UINT64_MAX / height + 1, highest = UINT64_MAX, lowest = 0;
     int64_t place = 0, kept = 0, last_end = -1, area = 0;
     for (int64_t i = 0; i + 1 < size; i += 2) {
         int64_t start = place + counts[i], length = counts[i + 1];
@@ -11,27 +16,21 @@ static bool read_spans(Mask *mask, Span *spans, const uint32_t *counts, int64_t 
         if (start != last_end) spans[kept++].start = start;
         spans[kept - 1].end = last_end = place;
         area += length;
+        uint64_t first = start * per_row, last = (place - 1) * per_row;
+        /* A span that goes on into the next column touches both edges. */
+        if (__builtin_expect(last < first || length > height, 0)) first = 0, last = (height - 1) * per_row;
+        highest = LESSER(highest, first);
+        lowest = GREATER(lowest, last);
     }
     spans[kept].start = INT32_MAX;
     *mask = (Mask){.spans = spans, .size = kept, .area = area};
-    return place + (size % 2 ? counts[size - 1] : 0) == pixels;
-}
-
-static void find_box(Mask *mask, int64_t height) {
-    if (!mask->size) return;
-    mask->left = mask->spans[0].start / height;
-    mask->right = (mask->spans[mask->size - 1].end - 1) / height + 1;
-    int64_t column_start = mask->left * height, top = height, bottom = 0;
-    for (const Span *span = mask->spans; span < mask->spans + mask->size; span++) {
-        /* A span is nearly always in the column of the last or the next, which spares a division. */
-        column_start += span->start - column_start >= height ? height : 0;
-        if (span->start - column_start >= height) column_start = span->start / height * height;
-        top = LESSER(top, span->start - column_start);
-        bottom = GREATER(bottom, span->end - column_start);
+    if (kept) {
+        mask->left = spans->start / height;
+        mask->right = (last_end - 1) / height + 1;
+        mask->top = row_of(highest, height);
+        mask->bottom = row_of(lowest, height) + 1;
     }
-    /* A span that goes on into the next column touches both edges. */
-    mask->top = bottom > height ? 0 : top;
-    mask->bottom = LESSER(bottom, height);
+    return place + (size % 2 ? counts[size - 1] : 0) == pixels;
 }
 
 SetStatus set_fill(MaskSet *set, const int64_t *starts, const uint32_t *counts, int64_t count_total) {
@@ -43,8 +42,8 @@ SetStatus set_fill(MaskSet *set, const int64_t *starts, const uint32_t *counts, 
         end = starts[i + 1];
         Mask *mask = &set->masks[i];
         if (start < 0 || end < start || end > count_total) return SET_MALFORMED;
-        if (!read_spans(mask, spans, counts + start, end - start, set->height * set->width)) return SET_MALFORMED;
-        find_box(mask, set->height);
+        if (!read_mask(mask, spans, counts + start, end - start, set->height, set->height * set->width))
+            return SET_MALFORMED;
         spans += mask->size + 1;
     }
     return SET_OK;

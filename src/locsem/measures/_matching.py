@@ -16,7 +16,8 @@ THRESHOLDS = np.linspace(0.5, 0.95, 10)
 RECALLS = np.linspace(0.0, 1.0, 101)
 SIZES = {"all": (0.0, 1e10), "small": (0.0, 32.0**2), "medium": (32.0**2, 96.0**2), "large": (96.0**2, 1e10)}
 
-_HITS_IN = np.array([bits.bit_count() for bits in range(1 << len(THRESHOLDS))], np.uint8)
+_EVERY_THRESHOLD = (1 << len(THRESHOLDS)) - 1
+_HITS_IN = np.array([bits.bit_count() for bits in range(_EVERY_THRESHOLD + 1)], np.uint8)
 
 
 class Listed(NamedTuple):
@@ -173,7 +174,7 @@ class Ranking:
         may_miss = self._outside & bit > 0
         if self._not_exhaustive is not None:
             may_miss |= self._not_exhaustive
-        excused |= ~hits * may_miss & len(_HITS_IN) - 1
+        excused |= (hits ^ _EVERY_THRESHOLD) * may_miss
         return Marks(hits, excused, ~ignored & (self._true_classes < self._count))
 
     def truths(self, marks: Marks, chosen: Flags | None = None) -> NDArray[np.int64]:

@@ -83,7 +83,13 @@ class Dataset:
 
     def extras(self, name: str) -> list[NDArray[Any]]:
         """Of the records that have it."""
+        if name not in self._extra_names:
+            return []
         return [record.extras[name] for record in self.records if name in record.extras]
+
+    @cached_property
+    def _extra_names(self) -> set[str]:
+        return set().union(*(record.extras for record in self.records))
 
     @cached_property
     def why_no_map(self) -> str | None:

@@ -172,7 +172,7 @@ def _numbers(values: Any, name: str, shape: tuple[int, ...], *, may_lack: bool =
     # A copy, as one buffer is often filled again for the next image.
     numbers = np.array(array, np.float64, order="C").reshape(shape)
     is_sound = ~np.isinf(numbers) if may_lack else np.isfinite(numbers)
-    if not is_sound.all():
+    if np.count_nonzero(is_sound) < is_sound.size:
         place = np.argwhere(~is_sound)[0][0]
         raise InputError(f"{name} has {numbers[place].tolist()} for object {place}; give finite numbers")
     return numbers

@@ -208,7 +208,7 @@ def _signs_of_corners(boxes: Floats, size: Sequence[int] | None) -> NDArray[np.i
 
 def _true_sizes(truth: Objects) -> Floats:
     given = truth.given.areas
-    if given is not None and not np.isnan(given).any():
+    if given is not None and not np.count_nonzero(np.isnan(given)):
         return given
     sizes = truth.sizes(of_boxes=False)
     return sizes if given is None else np.where(np.isnan(given), sizes, given)
