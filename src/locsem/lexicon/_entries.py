@@ -29,6 +29,8 @@ class Entry(NamedTuple):
 
 def as_id(value: Any, fix: str = "give one") -> int:
     """Ids may be written as text, since JSON has no other keys."""
+    if type(value) is int and not value >> 63:
+        return value
     is_whole = isinstance(value, float | np.floating) and float(value).is_integer()
     try:
         number = int(value) if is_whole or isinstance(value, str | np.bool_) else operator.index(value)
@@ -68,7 +70,8 @@ def check_ordered(values: Any, what: str) -> None:
 def by_id(values: Any, what: str) -> dict[int, Any]:
     """A mapping from ids, or a sequence that starts at id 0, in the order of the ids."""
     if hasattr(values, "items"):
-        found = {as_id(key, f"the keys of {what} are ids"): value for key, value in values.items()}
+        fix = f"the keys of {what} are ids"
+        found = {as_id(key, fix): value for key, value in values.items()}
         if len(found) < len(values):
             raise InputError(f"{what} has an id both as a number and as text; give each id once")
         return dict(sorted(found.items()))

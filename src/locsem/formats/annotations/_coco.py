@@ -147,7 +147,10 @@ class Annotations:
         photo = self._images[image_id].file_name
         stem = splitext(photo)[0] if photo and self._is_two_channel else name
         path = png_path(self._folder, file_name or f"{stem}.png")
-        return PanopticItem(place, path, segments, self.background_id, self._max_pixels)
+        digest = self._positions[image_id][1] if image_id in self._positions else sorted(self._names)
+        return PanopticItem(
+            place, path, segments, self.background_id, self._max_pixels, (digest, self.background_id)
+        )
 
     def nothing_found(self) -> MasksItem:
         """The prediction for an image that a list of results does not mention."""

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from locsem._errors import InputError, some
 from locsem._files import StrPath
-from locsem.formats.annotations._fields import Fields, id_field, objects_field, stamp_of
+from locsem.formats.annotations._fields import Fields, id_field, objects_field
 from locsem.formats.maps import as_ids, packed, present_ids, read_png
 from locsem.records import Segmentation
 
@@ -28,10 +28,7 @@ class PanopticItem(NamedTuple):
     segments: Segments | frozenset[int]
     background: int | None
     max_pixels: int
-
-    @property
-    def stamp(self) -> str:
-        return stamp_of(self.segments, self.background)
+    stamp: tuple[object, ...]  # changes when the segments do
 
     def check_exists(self) -> None:
         if not os.path.exists(self.path):
@@ -63,27 +60,29 @@ class PanopticItem(NamedTuple):
                 "name the folder that belongs to this file with `masks` (an id is R + 256 G + 65536 B)"
             )
         ignore = [0] if self.background is None else []
-        categories = categories if self.background is None else {0: self.background, **categories}
-        return Segmentation(ids, categories=categories, ignore=ignore, crowd=crowd, confidence=scores or None)
+        found = Segmentation(ids, ignore=ignore, crowd=crowd, confidence=scores or None)
+        # These ids have been checked, which the constructor would do again.
+        found.categories = categories if self.background is None else {0: self.background, **categories}
+        return found
 
 
 def read_segments(place: str, entry: Fields, *, is_truth: bool) -> Segments:
-    found = Segments({}, [], {})
+    categories, crowd, scores = found = Segments({}, [], {})
     for fields in objects_field(place, entry, "segments_info"):
         number, category = fields.get("id"), fields.get("category_id")
         if type(number) is not int or type(category) is not int or category >> 62:
             number, category = id_field(place, fields, "id"), id_field(place, fields, "category_id")
-        if not number or number in found.categories:
+        if not number or number in categories:
             raise InputError(
                 f"{place}: a segment's id is 0 or is used twice; give each its own, as 0 is void"
             )
-        found.categories[number] = category
+        categories[number] = category
         if is_truth and (flag := fields.get("iscrowd")) and flag != "0":
             if flag not in (1, "1"):
                 raise InputError(f"{place}: 'iscrowd' is {flag!r:.60}; give 0 or 1")
-            found.crowd.append(number)
+            crowd.append(number)
         if not is_truth and (score := fields.get("score")) is not None:
-            found.scores[number] = _score(place, score)
+            scores[number] = _score(place, score)
     return found
 
 
