@@ -10,9 +10,11 @@ from support import require
 
 require("sklearn")
 
+from mil import twins
 from mil.samples import deep, planted
 from scipy.special import logsumexp
 from sklearn.base import clone
+from sklearn.svm import SVC
 
 from locsem.mil import ASVM, MINN, MiSVM, WitnessSVM, _svm
 from locsem.mil._network import Network, batch_loss
@@ -45,12 +47,30 @@ def test_primal_solutions_are_optimal_as_the_problem_changes(count, features, un
         assert machine.weights @ machine.weights / 2 + losses == pytest.approx(dual, rel=2e-3, abs=1e-3)
 
 
-@pytest.mark.parametrize("kind", [ASVM, MiSVM, WitnessSVM])
-def test_both_solvers_give_one_model(kind):
+def test_both_solvers_give_one_asvm():
     bags, y = deep(0, 40, 10, features=30)
-    dual, primal = (kind(kernel="linear", solver=s, C=0.1, tol=1e-5).fit(bags, y) for s in ("dual", "primal"))
+    dual, primal = (ASVM(kernel="linear", solver=s, C=0.1, tol=1e-5).fit(bags, y) for s in ("dual", "primal"))
     np.testing.assert_allclose(primal.coef_, dual.coef_, atol=1e-3)
     np.testing.assert_allclose(primal.instance_scores(bags), dual.instance_scores(bags), atol=0.01)
+
+
+@pytest.mark.parametrize("kind", [MiSVM, WitnessSVM])
+def test_the_primal_ends_on_the_svm_of_its_own_labels(kind):
+    bags, y = deep(0, 40, 10, features=30)
+    scores = np.array(kind(kernel="linear", solver="primal", C=0.1).fit(bags, y).instance_scores(bags))
+    best = scores == scores.max(axis=1, keepdims=True)
+    labels = (y[:, None] & (best | (scores > 0) & (kind is MiSVM))).ravel()
+    rows, x = labels | np.repeat(~y, 10) | (kind is MiSVM), np.concatenate(bags)
+    expected = SVC(kernel="linear", C=0.1, tol=1e-5).fit(x[rows], labels[rows]).decision_function(x)
+    np.testing.assert_allclose(scores.ravel(), expected, atol=0.01)
+
+
+@pytest.mark.parametrize("kind", [MiSVM, WitnessSVM])
+def test_rare_witnesses_are_found_as_well_as_by_the_loop_over_linear_svc(kind):
+    (bags, y), (new, truth) = (deep(seed, 160, 50, 64, witnesses=0.02, every=4) for seed in (0, 1))
+    peer = twins.linear_loop(bags, y, 1, 100, kind is WitnessSVM)
+    expected = np.mean([peer.predict(bag).any() for bag in new] == truth)
+    assert kind(kernel="linear", solver="primal", C=1).fit(bags, y).score(new, truth) >= expected - 0.02 > 0.9
 
 
 def test_large_linear_problems_go_to_the_primal_solver():

@@ -30,7 +30,7 @@ class ASVM(SupportVectorClassifier):
         the fewer of them come out positive.
     kernel : {"rbf", "linear", "precomputed"}
     solver : {"auto", "dual", "primal"}
-        Both solve the same problem. "auto" is "primal" for a linear kernel on two million values or more.
+        Both solve the same SVM. "auto" is "primal" for a linear kernel on two million values or more.
     C : float
         Caps the multipliers, so that the hard margin always has a solution.
     pos_label : optional

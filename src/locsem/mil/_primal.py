@@ -84,6 +84,16 @@ class PrimalMachine:
         self.converged &= error <= self._tolerance
         return Solution(multipliers, float(self._point[-1]), self._scores.copy())
 
+    def solve_squared(self, positive: Flags, costs: ArrayLike) -> Solution:
+        """With the square of the hinge, which has no corner and so takes a few steps only."""
+        signs = np.where(positive, 1.0, -1.0)
+        pull = np.minimum(2 * np.asarray(costs), _MOST_CURVATURE / self._variance)
+        ends = np.where(pull, signs * np.inf, 0)
+        hinge = _Hinge(pull * signs, pull, np.minimum(ends, 0), np.maximum(ends, 0))
+        self._descend(hinge, float(pull.max()), self._tolerance, self.steps + self._limit)
+        self._multipliers = hinge.multipliers(self._scores)
+        return Solution(self._multipliers, float(self._point[-1]), self._scores.copy())
+
     def _descend(self, hinge: _Hinge, sharpness: float, tolerance: float, last: int) -> float:
         """Takes Newton steps until one would move no score by more than `tolerance`; gives that move."""
         moved = np.inf

@@ -1,5 +1,6 @@
 """mi-SVM and MI-SVM (Andrews, Tsochantaridis and Hofmann, 2002): fit, label the instances anew, repeat."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,9 +9,11 @@ from sklearn.utils import check_random_state
 
 from locsem._arguments import check_count, check_number
 from locsem.mil._base import hold_out, merit
-from locsem.mil._primal import Solution
+from locsem.mil._primal import PrimalMachine, Solution
 from locsem.mil._stack import Flags, Floats, Stack
 from locsem.mil._svm import AnyMachine, SupportVectorClassifier, open_machine
+
+Solve = Callable[[Flags, Floats], Solution]
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -22,7 +25,7 @@ class _Relabelling(SupportVectorClassifier):
     max_rounds: int = 100
     random_state: Any = None
 
-    def _first_labels(self, machine: AnyMachine, stack: Stack, positive: Flags) -> Flags:
+    def _first_labels(self, solve: Solve, stack: Stack, positive: Flags) -> Flags:
         raise NotImplementedError
 
     def _relabel(self, stack: Stack, in_positive_bag: Flags, scores: Floats) -> Flags:
@@ -36,18 +39,30 @@ class _Relabelling(SupportVectorClassifier):
         max_rounds = check_count("max_rounds", self.max_rounds)
         machine = open_machine(stack.x, self)
         in_positive_bag = stack.spread(positive)
-        labels = self._first_labels(machine, stack, positive)
-        tried: list[bytes] = []
-        while len(tried) < max_rounds and labels.tobytes() not in tried:
-            tried.append(labels.tobytes())
-            solution = machine.solve(labels, self.C * self._taking_part(in_positive_bag, labels))
-            labels = self._relabel(stack, in_positive_bag, solution.scores)
+
+        def alternate(solve: Solve, labels: Flags, rounds: int) -> tuple[Flags, Solution, list[bytes]]:
+            tried: list[bytes] = []
+            while len(tried) < rounds and labels.tobytes() not in tried:
+                tried.append(labels.tobytes())
+                solution = solve(labels, self.C * self._taking_part(in_positive_bag, labels))
+                labels = self._relabel(stack, in_positive_bag, solution.scores)
+            return labels, solution, tried
+
+        rough: list[bytes] = []
+        if isinstance(machine, PrimalMachine) and max_rounds > 1:
+            # Where few instances of a positive bag are positive, the hinge gives up on them and its weights
+            # vanish. Its square does not, and is cheaper, so the labels settle under that first.
+            labels = self._first_labels(machine.solve_squared, stack, positive)
+            labels, _, rough = alternate(machine.solve_squared, labels, max_rounds - 1)
+        else:
+            labels = self._first_labels(machine.solve, stack, positive)
+        labels, solution, tried = alternate(machine.solve, labels, max_rounds - len(rough))
         settled = labels.tobytes() in tried
         if settled and labels.tobytes() != tried[-1]:
             cycle = [np.frombuffer(entry, bool) for entry in tried[tried.index(labels.tobytes()) :]]
             solution = self._best_of_cycle(machine, stack, positive, cycle)
         self._keep(machine, solution, stack, positive)
-        self.n_rounds_ = len(tried)
+        self.n_rounds_ = len(rough) + len(tried)
         return settled and machine.converged
 
     def _best_of_cycle(
@@ -90,7 +105,7 @@ class MiSVM(_Relabelling):
     [1, 0]
     """
 
-    def _first_labels(self, machine: AnyMachine, stack: Stack, positive: Flags) -> Flags:
+    def _first_labels(self, solve: Solve, stack: Stack, positive: Flags) -> Flags:
         return stack.spread(positive)
 
     def _relabel(self, stack: Stack, in_positive_bag: Flags, scores: Floats) -> Flags:
@@ -121,9 +136,9 @@ class WitnessSVM(_Relabelling):
 
     C: float = 10.0
 
-    def _first_labels(self, machine: AnyMachine, stack: Stack, positive: Flags) -> Flags:
+    def _first_labels(self, solve: Solve, stack: Stack, positive: Flags) -> Flags:
         in_positive_bag = stack.spread(positive)
-        solution = machine.solve(in_positive_bag, stack.spread(self.C / stack.sizes))
+        solution = solve(in_positive_bag, stack.spread(self.C / stack.sizes))
         return self._relabel(stack, in_positive_bag, solution.scores)
 
     def _relabel(self, stack: Stack, in_positive_bag: Flags, scores: Floats) -> Flags:
