@@ -29,7 +29,7 @@ def test_msrc_cases(run, data, number):
     case = cases[number]
     flags = {name: case[name] for name in ("classes", "predicted_classes")} | case["options"]
     typed = [f"--{name.replace('_', '-')}={value}" for name, value in flags.items()]
-    typed += ["--abstain=excused", "--specific=wrong"]
+    typed += ["--abstain=excused", "--specific=wrong", "--reading=literal"]
     typed += [f"--ignore={key}" for key in case["ignore"]]
     found = printed(run(f"{case['truth']} {case['predictions']}", *typed))
     for name, expected in case["expected"].items():
@@ -44,7 +44,8 @@ def test_msrcs_matlab_files_under_the_preset_and_the_papers_options(run, data):
         "msrc/original_masks predictions/msrc_test_in_coco_classes --classes msrc --missing skip --paper"
     )
     found = printed(run(command, "--predicted-classes", "predictions/coco_words.tsv"))
-    assert found["frequency"] == pytest.approx(expected["frequency"] | {"reason": None}, abs=1e-9, rel=0)
+    assert found["frequency"].pop("reason") is None
+    assert found["frequency"] == pytest.approx(expected["frequency"], abs=1e-9, rel=0)
 
 
 @pytest.mark.parametrize("table", ["voc", "pascal_voc/class_id_to_name.json --colours voc"])
