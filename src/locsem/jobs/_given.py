@@ -157,7 +157,7 @@ def _paired(true: _Side, found: _Side) -> Iterator[tuple[Any, Any, Any]]:
         for key, image in _by_id(truths, true.numbers(), predictions):
             yield key, true.read(truths[key]), found.read(image)
         return
-    keys = None
+    keys: list[Any] = []
     for side in (true, found):
         if isinstance(side.images, Mapping) and len(keys := list(side.images)) > 1:
             raise InputError(
@@ -173,7 +173,7 @@ def _paired(true: _Side, found: _Side) -> Iterator[tuple[Any, Any, Any]]:
                 f"image{'s' * (place != 1)}, before the other side; give a map of ids for each image, and "
                 "not scores by class"
             )
-        key: Any = keys[0] if keys else place
+        key = keys[0] if keys else place
         if _is_path(truth) and not keys:
             key = PurePath(truth).stem
             key = f"{key} ({place})" if key in stems else key

@@ -56,7 +56,8 @@ def score_grid(
     marks: bool,
 ) -> Grid:
     """`marks` is for bold and the mark of noise."""
-    noise, notes = Noise(options), []
+    noise = Noise(options)
+    notes: list[str] = []
     cells: dict[tuple[int, Column], list[Cell]] = {}
     for place, benchmark in enumerate(benchmarks):
         doubts: list[str | None] = []
