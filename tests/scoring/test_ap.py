@@ -140,6 +140,8 @@ def test_all_twelve_figures_are_pycocotools(seed):
     theirs = by_pycocotools(truth, results, iou_type)
     assert_figures(result.ap, COCO_FIGURES, theirs.stats)
     assert_figures(result.ap, ["agnostic"], by_pycocotools(truth, results, iou_type, useCats=0).stats[:1])
+    curves = np.nan_to_num(result.measures["ap"].curves[-len(NAMES) :], nan=-1)
+    assert np.allclose(curves, theirs.eval["precision"][..., 0, -1].transpose(2, 0, 1), rtol=0, atol=1e-12)
     by_class = [result.per_class[key]["ap"] for key in NAMES]
     expected = theirs.eval["precision"][..., 0, -1].mean(axis=(0, 1))
     assert np.nan_to_num(by_class, nan=-1) == pytest.approx(expected, abs=1e-12)

@@ -65,11 +65,12 @@ cdef inline int64_t _hits_needed(double recall, int64_t truths) noexcept nogil:
     return needed
 
 
-cdef void _read_curve(
+cdef double _read_curve(
     const Mark *marks, int64_t size, int level, const int64_t *needed, int64_t points, double *precision, double *curve
 ) noexcept nogil:
+    """Returns the curve's mean."""
     cdef int64_t found = 0, excused = 0, i, point
-    cdef double best = 0
+    cdef double best = 0, total = 0
     for i in range(size):
         excused += marks[i].excused >> level & 1
         # A miss is overwritten by the next hit, which spares a branch.
@@ -80,20 +81,24 @@ cdef void _read_curve(
         precision[i] = best
     for point in range(points):
         curve[point] = precision[needed[point]] if needed[point] <= found else 0
+        total += curve[point]
+    return total / points
 
 
 def pool(
     const int64_t[::1] class_starts, const int32_t[::1] images, const uint16_t[::1] hits,
     const uint16_t[::1] excused, const uint8_t[::1] chosen, const int64_t[::1] truths, const double[::1] recalls,
-    double[:, :, ::1] curves,
+    double[:, ::1] averages, double[:, :, ::1] curves,
 ):
-    """Fills the precision by class, threshold and recall, over the `chosen` images. Skips a class without truths.
+    """Fills AP by class and threshold over the `chosen` images and, unless None, the precision at each recall.
 
-    The predictions are listed by class, and then by falling score.
+    The predictions are listed by class, and then by falling score. A class without truths is passed over.
     """
     cdef int64_t longest = np.diff(class_starts).max(initial=0) + 2, points = recalls.shape[0]
     cdef int64_t[::1] mark_room = np.empty(longest, np.int64), needed = np.empty(points, np.int64)
-    cdef double[::1] precision = np.empty(longest)
+    cdef double[::1] precision = np.empty(longest), spare = np.empty(points)
+    cdef double *curve = &spare[0]
+    cdef bint has_curves = curves is not None
     cdef Mark *marks = <Mark *>&mark_room[0]
     cdef int64_t number, i, size, level
     cdef int32_t seen, counts
@@ -109,5 +114,7 @@ def pool(
                 size += counts & (hits[i] | excused[i] != 0)
             for i in range(points):
                 needed[i] = _hits_needed(recalls[i], truths[number])
-            for level in range(curves.shape[1]):
-                _read_curve(marks, size, level, &needed[0], points, &precision[0], &curves[number, level, 0])
+            for level in range(averages.shape[1]):
+                if has_curves:
+                    curve = &curves[number, level, 0]
+                averages[number, level] = _read_curve(marks, size, level, &needed[0], points, &precision[0], curve)

@@ -22,5 +22,6 @@ def pool(
     chosen: NDArray[np.bool_],
     truths: NDArray[np.int64],
     recalls: NDArray[np.float64],
-    curves: NDArray[np.float64],
+    averages: NDArray[np.float64],
+    curves: NDArray[np.float64] | None,
 ) -> None: ...

@@ -83,12 +83,12 @@ class AveragePrecisionMeasure(Measure):
         figures: dict[str, Any] = {"ar": self._mean(ranking.recall(ranking.overall))}
         for name in _RANGES:
             marks = ranking.marks(name)
-            figures[name] = self._mean(ranking.curves(marks).mean(axis=(1, 2)))
+            figures[name] = self._mean(ranking.averages(marks).mean(axis=1))
             figures[f"ar_{name}"] = self._mean(ranking.recall(marks))
         for most in (1, 10, 100, 300):
             if most <= (limits.of_image_and_class or 0) or most == limits.of_image:
                 figures[f"ar{most}"] = self._mean(ranking.recall(ranking.overall, most))
-        by_threshold = self.curves.mean(axis=2)
+        by_threshold = ranking.averages(ranking.overall)
         by_class = by_threshold.mean(axis=1)
         figures |= {name: self._mean(by_class, chosen) for name, chosen in self._groups()}
         if self.run.settings.unseen:
@@ -100,7 +100,7 @@ class AveragePrecisionMeasure(Measure):
             self._mean(by_class),
             self._mean(by_threshold[:, _AT_50]),
             self._mean(by_threshold[:, _AT_75]),
-            agnostic=float(agnostic.curves(agnostic.overall).mean()),
+            agnostic=float(agnostic.averages(agnostic.overall).mean()),
             no_class=float(unmapped.mean()) if len(unmapped) else 0.0,
             classes=int(np.count_nonzero(~np.isnan(by_class) & self.run.included)),
             iou_type="bbox" if self._has("of_boxes") else "segm",
@@ -131,7 +131,7 @@ class AveragePrecisionMeasure(Measure):
             yield f"{share:.1%} of the predictions have a label with no class, and take no part in AP."
 
     def class_columns(self) -> dict[str, Any]:
-        ranking, by_threshold = self._ranking, self.curves.mean(axis=2)
+        ranking, by_threshold = self._ranking, self._ranking.averages(self._ranking.overall)
         return {
             "objects": ranking.truths(ranking.overall),
             "ap": by_threshold.mean(axis=1),
@@ -146,7 +146,7 @@ class AveragePrecisionMeasure(Measure):
     @cached_property
     def curves(self) -> Floats:
         """Precision by class, threshold and recall. NaN for a class with no truth."""
-        return self._ranking.curves(self._ranking.overall)
+        return self._ranking.curves()
 
     @cached_property
     def _objects(self) -> RunObjects:
@@ -207,6 +207,6 @@ class _Draws:
         return dict.fromkeys(("ap", "ap50", "ap75"), images[images > 0])
 
     def _scores(self, chosen: Flags) -> Floats:
-        by_class = self._ranking.curves(self._ranking.overall, chosen).mean(axis=2)[self._included]
+        by_class = self._ranking.averages(self._ranking.overall, chosen)[self._included]
         known = by_class[~np.isnan(by_class[:, 0])]
         return known.mean(axis=0) if len(known) else np.full(by_class.shape[1], math.nan)

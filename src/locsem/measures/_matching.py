@@ -181,13 +181,20 @@ class Ranking:
         counted = marks.counted if chosen is None else marks.counted & chosen[self._objects.truth.image]
         return np.bincount(self._true_classes[counted], minlength=self._count).astype(np.int64, copy=False)
 
-    def curves(self, marks: Marks, chosen: Flags | None = None) -> Floats:
-        """Precision by class, threshold and recall, in the `chosen` images. NaN without truth."""
+    def averages(self, marks: Marks, chosen: Flags | None = None, curves: Floats | None = None) -> Floats:
+        """AP by class and threshold, in the `chosen` images. NaN without truth."""
         truths = self.truths(marks, chosen)
         images = np.ones(self._objects.image_count, bool) if chosen is None else chosen
-        curves = np.empty((self._count, len(THRESHOLDS), len(RECALLS)))
-        curves[truths == 0] = np.nan
-        matching.pool(self._starts, self.images, marks.hits, marks.excused, images, truths, RECALLS, curves)
+        found = np.full((self._count, len(THRESHOLDS)), np.nan)
+        matching.pool(
+            self._starts, self.images, marks.hits, marks.excused, images, truths, RECALLS, found, curves
+        )
+        return found
+
+    def curves(self) -> Floats:
+        """Precision by class, threshold and recall."""
+        curves = np.full((self._count, len(THRESHOLDS), len(RECALLS)), np.nan)
+        self.averages(self.overall, curves=curves)
         return curves
 
     def recall(self, marks: Marks, most: int | None = None) -> Floats:
