@@ -45,10 +45,9 @@ class Plan:
     ) -> None:
         self.truth, self.predictions, self.setup = truth, predictions, setup
         self.missing, self.resize = check_choice("missing", missing, _MISSING), bool(resize)
-        # The predictions first, as a fault is more often theirs.
+        truth.prepare(setup.settings, predictions)
         if predictions:
             predictions.prepare(setup.settings, truth)
-        truth.prepare(setup.settings, predictions)
         self.notes = list(dict.fromkeys([*notes, *truth.notes, *(predictions.notes if predictions else ())]))
         self._list = None if images is None else read_list(images)
         self._skipped: list[str] = []
