@@ -1,4 +1,4 @@
-"""detectron2 is not on PyPI, so its two catalogues and its base class are stood in for."""
+"""With stand-ins for its catalogues and base class. with_detectron2.py tests against detectron2 itself."""
 
 import json
 import sys
@@ -76,7 +76,8 @@ def test_a_registered_data_set_gives_truth_names_and_the_ignored_id(semantic, tm
         assert Evaluator.load(tmp_path / "new/run").image_ids == list("0123"[:count])
 
 
-def test_miou_is_over_the_classes_in_the_truth_without_detectron2():
+def test_miou_is_over_the_classes_in_the_truth_without_detectron2(monkeypatch):
+    monkeypatch.setattr(require(ADAPTER), "_HAS_DETECTRON2", False)
     pair = {"image_id": 1, "sem_seg": torch.tensor([[0, 0]])}, {"sem_seg": torch.tensor([[0, 1]])}
     assert run(jobs.Detectron2Evaluator(classes=CLASSES), [pair])["locsem_sem_seg"]["miou"] == 0.5
     with pytest.raises(InputError, match="detectron2 is not installed"):
@@ -103,8 +104,9 @@ def test_a_bad_batch_is_named_and_changes_nothing(semantic):
 def test_a_bad_setup_is_refused_at_once(semantic):
     for message, arguments in (
         ("no data set is registered as 'test'", {"dataset_name": "test"}),
-        ("give sem_seg or panoptic_seg", {"task": "bbox"}),
+        ("panoptic_seg or instances", {"task": "bbox"}),
         ("panoptic_json", {"dataset_name": "val", "task": "panoptic_seg"}),
+        ("registered data set", {"task": "instances"}),
         ("from 0 to 3", {"dataset_name": "val", "classes": "voc"}),
     ):
         with pytest.raises(InputError, match=message):

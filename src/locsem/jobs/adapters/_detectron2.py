@@ -9,8 +9,9 @@ from locsem._arguments import check_choice, require
 from locsem._errors import InputError
 from locsem._files import StrPath
 from locsem.evaluator import Evaluator
-from locsem.jobs.adapters._detectron2_tasks import Fields, Panoptic, Semantic
-from locsem.jobs.adapters._frameworks import by_file_name, figures, given_setup, prepare_to_save
+from locsem.jobs.adapters._detectron2_tasks import Fields, Objects, Panoptic, Semantic
+from locsem.jobs.adapters._figures import figures, kind_of
+from locsem.jobs.adapters._frameworks import by_file_name, given_setup, prepare_to_save
 from locsem.jobs.adapters._gather import gather, is_first_rank, joined
 
 _HAS_DETECTRON2 = find_spec("detectron2") is not None
@@ -23,7 +24,7 @@ else:
 
 
 class Detectron2Evaluator(DatasetEvaluator):
-    """locsem as an evaluator of detectron2's kind. See docs/training-loop.md.
+    """locsem as an evaluator of detectron2's kind. See docs/detectron2.md.
 
     After `evaluate`, the run is in `evaluator`.
 
@@ -33,7 +34,7 @@ class Detectron2Evaluator(DatasetEvaluator):
         The registered data set, which gives the truth and, without `classes`, its names.
     classes, predicted_classes, **options
         Those of `Evaluator`.
-    task : {"sem_seg", "panoptic_seg"}
+    task : {"sem_seg", "panoptic_seg", "instances"}
         Which of the model's outputs is scored.
     distributed : bool
         Whether `evaluate` joins the images of all ranks.
@@ -61,7 +62,7 @@ class Detectron2Evaluator(DatasetEvaluator):
         save: StrPath | None = None,
         **options: Any,
     ) -> None:
-        check_choice("task", task, ("sem_seg", "panoptic_seg"))
+        check_choice("task", task, ("sem_seg", "panoptic_seg", "instances"))
         # detectron2 averages over the classes in the truth.
         setup = given_setup(classes, predicted_classes, {"miou_over": "truth"} | options)
         metadata = None
@@ -78,7 +79,11 @@ class Detectron2Evaluator(DatasetEvaluator):
                 raise InputError(f"no data set is registered as {dataset_name!r:.80}; register it first")
             metadata = MetadataCatalog.get(dataset_name)
             records = DatasetCatalog.get(dataset_name) if task == "sem_seg" else []
-        self._reader = Semantic(setup, metadata, records) if task == "sem_seg" else Panoptic(setup, metadata)
+        self._reader: Semantic | Panoptic | Objects
+        if task == "sem_seg":
+            self._reader = Semantic(setup, metadata, records)
+        else:
+            self._reader = Objects(setup, metadata) if task == "instances" else Panoptic(setup, metadata)
         self._task, self._distributed, self._save = task, distributed, save
         self.evaluator: Evaluator | None = None
         prepare_to_save(save)
@@ -100,10 +105,10 @@ class Detectron2Evaluator(DatasetEvaluator):
     def evaluate(self) -> OrderedDict[str, dict[str, float]] | None:
         """All ranks call it, and all but the first get None."""
         whole = gather(self._own) if self._distributed else joined([self._own])
-        is_panoptic = isinstance(self._reader, Panoptic)
-        self.evaluator = whole if is_panoptic else by_file_name(whole)
+        self.evaluator = by_file_name(whole) if self._task == "sem_seg" else whole
         if self._distributed and not is_first_rank():
             return None
         if self._save is not None:
             self.evaluator.save(self._save)
-        return OrderedDict({f"locsem_{self._task}": figures(self.evaluator, panoptic=is_panoptic)})
+        values = figures(self.evaluator, "segments" if self._task == "panoptic_seg" else kind_of(whole))
+        return OrderedDict({f"locsem_{self._task}": values})

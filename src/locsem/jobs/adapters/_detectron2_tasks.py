@@ -1,15 +1,16 @@
 """Finds the truth for an input of detectron2, and reads the model's output for it."""
 
-import os
+import json
 from collections.abc import Iterable, Mapping
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from locsem._errors import InputError
 from locsem.formats.maps import present_ids, read_map
-from locsem.jobs._files import source_table
 from locsem.jobs.adapters._frameworks import empty_evaluator
+from locsem.jobs.adapters._objects import Detected, TruthFile
 from locsem.jobs.adapters._tensors import measure
-from locsem.jobs.sources import CocoFile, Reading
 from locsem.records import ImageId, Record, Segmentation, Setup, as_image_id, as_pixels
 
 Fields = Mapping[str, Any]
@@ -45,12 +46,8 @@ class Panoptic:
         path, masks = (getattr(metadata, name, None) for name in ("panoptic_json", "panoptic_root"))
         if path is None or masks is None:
             raise InputError("panoptic_seg needs the name of a data set with panoptic_json and panoptic_root")
-        if not CocoFile.accepts(os.fspath(path)):
-            raise InputError(f"{path}: is no annotation file; give panoptic_json in COCO's panoptic format")
-        self._truth = source = CocoFile(Reading(os.fspath(path), os.fspath(masks)))
-        self._images = {str(source.image_ids[found.full_name]): found for found in source.found}
-        table = source_table(source, setup.classes, (), setup.wordnet)
-        self.blank = empty_evaluator(setup._replace(classes=table), None, None)
+        self._truth = TruthFile(setup, "panoptic_json", path, masks)
+        self.blank = empty_evaluator(self._truth.setup, None, None)
         self._things, self._stuff = (
             {ours: theirs for theirs, ours in getattr(metadata, name, {}).items()}
             for name in ("thing_dataset_id_to_contiguous_id", "stuff_dataset_id_to_contiguous_id")
@@ -64,18 +61,13 @@ class Panoptic:
             )
 
     def measure(self, fields: Fields, output: Any) -> tuple[ImageId, Record]:
-        found = self._images.get(str(fields.get("image_id")))
-        if found is None:
-            raise InputError(
-                f"{self._truth.reading.path}: has no image with the id {fields.get('image_id')!r}; "
-                "give the name of the data set that the inputs come from"
-            )
+        found = self._truth.image(fields.get("image_id"))
         name = found.full_name
         try:
             prediction = self._prediction(*output)
         except InputError as error:
             raise InputError(f"image {name!r}: {error}") from None
-        return name, self.blank.make_record(name, self._truth.item(found).read(), prediction)
+        return name, self.blank.make_record(name, self._truth.source.item(found).read(), prediction)
 
     def _prediction(self, given: Any, segments: Iterable[Fields] | None) -> Segmentation:
         ids, void = as_pixels(given, "the prediction"), 0
@@ -106,3 +98,37 @@ class Panoptic:
                 "data set lacks; give the model's own table as `predicted_classes`"
             )
         return known[category]
+
+
+class Objects:
+    """Works in the category ids of the annotation file, unless the model has a table of its own."""
+
+    def __init__(self, setup: Setup, metadata: Any) -> None:
+        if metadata is None:
+            raise InputError("instances needs the name of a registered data set; give `dataset_name`")
+        path = getattr(metadata, "json_file", None) or self._converted(metadata.name)
+        self._truth = TruthFile(setup, "json_file", path)
+        self.blank = empty_evaluator(self._truth.setup, None, None)
+        name = "thing_dataset_id_to_contiguous_id"
+        if not hasattr(metadata, name):
+            from detectron2.data import DatasetCatalog
+
+            # register_coco_instances sets it only when the data set is first loaded.
+            DatasetCatalog.get(metadata.name)
+        self._categories = dict(enumerate(sorted(self._truth.names)))
+        if known := getattr(metadata, name, None):
+            self._categories = {ours: theirs for theirs, ours in known.items()}
+
+    def _converted(self, name: str) -> Path:
+        """As COCOEvaluator does. Masks are read image by image, so the file lasts as long as this object."""
+        from detectron2.data.datasets.coco import convert_to_coco_dict
+
+        self._folder = TemporaryDirectory()
+        path = Path(self._folder.name, "truth.json")
+        path.write_text(json.dumps(convert_to_coco_dict(name)))
+        return path
+
+    def measure(self, fields: Fields, output: Any) -> tuple[ImageId, Record]:
+        names = ("pred_classes", "scores", "pred_boxes", "pred_masks")
+        found = Detected(*(getattr(output, name, None) for name in names))
+        return self._truth.measure(self.blank.setup, fields.get("image_id"), found, self._categories)

@@ -1,8 +1,6 @@
 """What the adapters to training frameworks share: tables, image names, figures and saving."""
 
-import math
 import os
-import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import PurePath
@@ -23,7 +21,7 @@ from locsem.lexicon import (
     with_ignored,
     with_known_senses,
 )
-from locsem.measures import MEASURES, Figure, check_early
+from locsem.measures import check_early
 from locsem.records import KIND, ImageId, Record, Settings, Setup, make_setup
 
 
@@ -114,30 +112,6 @@ def _endings(path: PurePath) -> Iterator[str | None]:
     for name in (path.stem, path.name):
         yield from ("/".join((*folders[start:], name)) for start in range(len(folders), -1, -1))
     yield None
-
-
-def no_figures(settings: Settings) -> dict[str, float]:
-    always = (measure for measure in MEASURES if not (measure.needs or measure.for_segments))
-    return dict.fromkeys(
-        ["coverage", *(key for one in always for key in _logged(one.figures, settings))], math.nan
-    )
-
-
-def _logged(figures: Iterable[Figure], settings: Settings) -> dict[str, Figure]:
-    return {f.key: f for f in figures if f.key and (not f.option or getattr(settings, f.option))}
-
-
-def figures(evaluator: Evaluator, *, panoptic: bool = False, is_whole: bool = True) -> dict[str, float]:
-    """A part of a run, such as a batch, is too little to judge its numbering by, and never warns."""
-    result = evaluator.result() if is_whole else evaluator.result(trust_ids=True)
-    for warning in [*result.notes, *result.warnings] if is_whole else ():
-        warnings.warn(warning, stacklevel=2)
-    return {"coverage": result.coverage} | {
-        key: measure.number(figure)
-        for measure in result.measures.values()
-        if (panoptic if measure.for_segments else measure.applies)
-        for key, figure in _logged(measure.figures, result.evaluation.settings).items()
-    }
 
 
 def prepare_to_save(path: StrPath | None) -> None:

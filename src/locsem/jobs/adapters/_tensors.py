@@ -8,7 +8,7 @@ from torch import Tensor
 from locsem._errors import InputError
 from locsem.evaluator import Evaluator
 from locsem.lexicon import VOID_IDS, Classes
-from locsem.records import ImageId, Record, Segmentation, as_array, refuse_one_hot
+from locsem.records import ImageId, Instances, Record, Segmentation, as_array, refuse_one_hot
 
 
 def measure(evaluator: Evaluator, image_id: ImageId, truth: Any, prediction: Any) -> Record:
@@ -16,7 +16,7 @@ def measure(evaluator: Evaluator, image_id: ImageId, truth: Any, prediction: Any
     setup = evaluator.setup
     try:
         truth = _truth(truth, setup.classes)
-        if not isinstance(prediction, Segmentation):
+        if not isinstance(prediction, Segmentation | Instances):
             prediction = _prediction(prediction, _shape(truth), setup.predicted_table)
     except InputError as error:
         raise InputError(f"image {image_id!r}: {error}") from None
@@ -24,11 +24,13 @@ def measure(evaluator: Evaluator, image_id: ImageId, truth: Any, prediction: Any
 
 
 def _shape(truth: Any) -> tuple[int, ...]:
-    return tuple(as_array(truth.ids, "the truth").shape if isinstance(truth, Segmentation) else truth.shape)
+    return tuple(
+        as_array(truth.ids, "the truth").shape if isinstance(truth, Segmentation) else truth.shape or ()
+    )
 
 
 def _truth(given: Any, table: Classes | None) -> Any:
-    if isinstance(given, Segmentation):
+    if isinstance(given, Segmentation | Instances):
         return given
     truth = as_array(_ids(_without_channel(_as_maps(given, "the truth")), "the truth"), "the truth")
     refuse_one_hot(truth, "the truth", len(table or ()))

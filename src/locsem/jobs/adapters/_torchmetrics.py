@@ -4,7 +4,7 @@ import pickle
 import warnings
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from itertools import count
+from itertools import count, zip_longest
 from typing import Any, NamedTuple
 
 import torch
@@ -12,12 +12,15 @@ from torch import Tensor
 from torchmetrics import Metric
 from torchmetrics.utilities.distributed import gather_all_tensors
 
-from locsem._arguments import require
+from locsem._arguments import check_choice, require
 from locsem._errors import InputError
 from locsem.evaluator import Evaluator
-from locsem.jobs.adapters._frameworks import by_file_name, empty_evaluator, figures, given_setup, no_figures
+from locsem.jobs.adapters._figures import Kind, figures, kind_of, no_figures
+from locsem.jobs.adapters._frameworks import by_file_name, empty_evaluator, given_setup
 from locsem.jobs.adapters._gather import joined
+from locsem.jobs.adapters._objects import BOX_FORMATS
 from locsem.jobs.adapters._tensors import measure
+from locsem.jobs.adapters._torchmetrics_objects import as_objects, kind_of_image
 from locsem.lexicon import VOID_IDS
 from locsem.records import Record, as_image_id, record_difference
 
@@ -58,6 +61,8 @@ class TorchMetric(Metric):
         Those of `Evaluator`. The options may also be those of `torchmetrics.Metric`.
     ignore_index : int, optional
         A truth id to leave out.
+    box_format : {"xyxy", "xywh", "cxcywh"}
+        Of the boxes in dictionaries like those of `MeanAveragePrecision`.
 
     Examples
     --------
@@ -81,23 +86,28 @@ class TorchMetric(Metric):
         predicted_classes: Any = None,
         *,
         ignore_index: int | None = None,
+        box_format: str = "xyxy",
         **options: Any,
     ) -> None:
         super().__init__(**{name: options.pop(name) for name in _METRIC_OPTIONS if name in options})
         has_effect = classes is not None or ignore_index in (None, *VOID_IDS)
         require("ignore_index", ignore_index, has_effect, "classes, or each Segmentation an ignore")
         self._blank = empty_evaluator(given_setup(classes, predicted_classes, options), None, ignore_index)
+        self._box_format = check_choice("box_format", box_format, BOX_FORMATS)
+        self._kind: Kind | None = None
         self._own = self._no_images()
         self._of_all_ranks: _Images | None = None
         self._last_batch = self._no_images()
 
     def update(self, preds: Any, target: Any, image_ids: Iterable[Any] | None = None) -> None:
-        """Add a batch of (N, C, H, W) scores or (N, H, W) ids. With `image_ids`, a repeat counts once."""
+        """Add a batch of scores, ids, or dictionaries of objects. With `image_ids`, a repeat counts once."""
         if self._is_synced:
             raise InputError("the metric is synced, and so takes no more images; call unsync first")
-        batch = self._measured(preds, target, image_ids)
+        truths, predictions = _as_batch(target, "target"), _as_batch(preds, "preds")
+        kind = self._one_kind(map(kind_of_image, truths, predictions))
+        batch = self._measured(truths, predictions, image_ids)
         self._own.extend(batch)
-        self._last_batch = batch
+        self._last_batch, self._kind = batch, kind
 
     def forward(self, preds: Any, target: Any, image_ids: Iterable[Any] | None = None) -> dict[str, Tensor]:
         """`update`, and give the figures of this batch alone."""
@@ -130,7 +140,9 @@ class TorchMetric(Metric):
         """Take in the images of `incoming_state`, another `TorchMetric`."""
         if not isinstance(incoming_state, TorchMetric):
             raise InputError(f"cannot merge {incoming_state!r:.80}; give another TorchMetric")
+        kind = self._one_kind(incoming_state._held_kinds())
         self._own.extend(incoming_state._own)
+        self._kind = kind
         self._update_count += incoming_state.update_count
         self._computed = None
 
@@ -156,15 +168,34 @@ class TorchMetric(Metric):
     def _no_images(self) -> _Images:
         return _Images(joined([self._blank]), [])
 
-    def _measured(self, preds: Any, target: Any, image_ids: Iterable[Any] | None) -> _Images:
-        truths, predictions = _as_batch(target, "target"), _as_batch(preds, "preds")
+    def _held_kinds(self) -> set[Kind]:
+        return {self._kind} if self._kind and (len(self._own.named) or self._own.unnamed) else set()
+
+    def _one_kind(self, new: Iterable[Kind]) -> Kind | None:
+        kinds = sorted(self._held_kinds().union(new))
+        if len(kinds) > 1:
+            raise InputError(
+                f"some images have {kinds[0]} and others {kinds[1]}; give all the same, even if empty"
+            )
+        return kinds[0] if kinds else self._kind
+
+    def _record(self, key: Any, truth: Any, prediction: Any) -> Record:
+        try:
+            sides = as_objects(truth, prediction, self._box_format, self._blank.setup.settings.iou_type)
+        except InputError as error:
+            raise InputError(f"image {key!r}: {error}") from None
+        return measure(self._blank, key, *sides)
+
+    def _measured(
+        self, truths: list[Any], predictions: list[Any], image_ids: Iterable[Any] | None
+    ) -> _Images:
         keys = range(len(truths)) if image_ids is None else _as_image_ids(image_ids)
         for name, items in (("preds", predictions), ("image_ids", keys)):
             if len(items) != len(truths):
                 raise InputError(
                     f"target has {len(truths)} images, but {name} has {len(items)}; give one for each"
                 )
-        records = [measure(self._blank, *image) for image in zip(keys, truths, predictions, strict=True)]
+        records = [self._record(*image) for image in zip(keys, truths, predictions, strict=True)]
         batch = self._no_images()
         if image_ids is None:
             batch.unnamed.extend(records)
@@ -182,13 +213,15 @@ class TorchMetric(Metric):
 
     def _figures(self, images: _Images, *, is_whole: bool) -> dict[str, Tensor]:
         evaluator = images.evaluator()
-        values = no_figures(self._blank.setup.settings)
+        # A rank may have had no images of its own.
+        kind = self._kind or kind_of(evaluator)
+        values = no_figures(self._blank.setup, kind)
         if not is_whole:
             # What one batch lacks, such as a class that an option names, must not end a training run.
             with suppress(InputError):
-                values = figures(evaluator, is_whole=False)
+                values = figures(evaluator, kind, is_whole=False)
         elif len(evaluator):
-            values = figures(evaluator)
+            values = figures(evaluator, kind)
         else:
             warnings.warn("there are no images to score; call update first", stacklevel=2)
         # Apple's GPUs have no float64.
@@ -198,9 +231,10 @@ class TorchMetric(Metric):
 
 def _without_padding(ranks: list[list[Record]]) -> list[Record]:
     """DistributedSampler deals images to the ranks in turn, and fills the last round with the first ones."""
+    # The order of the data set breaks AP's ties.
+    dealt = [record for turn in zip_longest(*ranks) for record in turn if record is not None]
     if len(set(map(len, ranks))) > 1:
-        return [record for rank in ranks for record in rank]
-    dealt = [record for turn in zip(*ranks, strict=True) for record in turn]
+        return dealt
     for padding in range(min(len(ranks), len(dealt)) - 1, 0, -1):
         if not any(map(record_difference, dealt, dealt[-padding:])):
             return dealt[:-padding]
