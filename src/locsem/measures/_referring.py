@@ -1,6 +1,7 @@
 """cIoU and gIoU, as referring segmentation reports them: each image has background and one target."""
 
 import math
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,6 +11,11 @@ import numpy as np
 from locsem.measures._confusion import image_counts
 from locsem.measures._measure import Figure, Measure
 from locsem.records import Floats, Ints, ratio
+
+_BACKGROUND = re.compile(
+    r"(bg|bkg|back ?ground|backdrop|others?|rest|none|nothing|empty|negative|normal|unchanged|clutter)$"
+    r"|(no|not|non)\b"
+)
 
 
 @dataclass(frozen=True)
@@ -52,12 +58,15 @@ class ReferringMeasure(Measure):
 
     @cached_property
     def _target(self) -> int | None:
-        """The class beside background, which has no concept."""
+        """The class beside background, which has no concept, is named as such, or is excluded."""
         classes = self.run.class_map.classes
         if len(classes) != 2 or not self.run.dataset.vocabulary.has_one_table:
             return None
-        with_concept = [position for position, concepts in enumerate(classes.concepts) if concepts]
-        return with_concept[0] if len(with_concept) == 1 else None
+        is_named = [not _BACKGROUND.match(name.replace("_", " ").strip().lower()) for name in classes.names]
+        for first, second in (map(bool, classes.concepts), is_named, self.run.included):
+            if first != second:
+                return 0 if first else 1
+        return None
 
     @property
     def applies(self) -> bool:
@@ -65,7 +74,9 @@ class ReferringMeasure(Measure):
 
     def why_not(self) -> str | None:
         return super().why_not() or (
-            "the table is not of background and one class" if self._target is None else None
+            "the table is not of background and one class; of two classes, `exclude` can name the background"
+            if self._target is None
+            else None
         )
 
     def compute(self) -> Referring:

@@ -160,7 +160,9 @@ def _names(lines: list[Line], written: list[str]) -> Sheet:
     if names and names[0][1].lower() == "__ignore__":
         del names[0]  # labelme gives it the id -1
     for number, name in names[:4]:
-        may_head = name.lower() == "object" or any(map(_heads_names, re.split("[,;]", name)))
+        is_object = name.lower() == "object" and (name == names[0][1] or len(names) > 2)
+        is_object = is_object and "background" not in names[0][1].lower()
+        may_head = is_object or any(map(_heads_names, re.split("[,;]", name)))
         if name.endswith(":") or (may_head and not header):
             raise InputError(
                 f"line {number}: {name!r} may be a class or a heading; keep only names, or {fix}"
