@@ -69,7 +69,9 @@ function panels(found, systems, mark) {
     return title === null ? NOTHING : colours.get(key);
   };
   const isMarked = ([title, key], layer) => !mark || (layer !== found.truth && "word" in mark ? title === mark.word : key === mark.place);
-  const named = (layer) => layer && { layer, fills: layer.regions.map((region) => (isMarked(region, layer) ? colour(region) : NOTHING)), tag: ([title]) => title };
+  // Other names would cover what is marked. A marked class's prediction keeps them, to tell what it was called.
+  const tag = (layer) => (region) => (isMarked(region, layer) || (layer !== found.truth && !("word" in mark)) ? region[0] : null);
+  const named = (layer) => layer && { layer, fills: layer.regions.map((region) => (isMarked(region, layer) ? colour(region) : NOTHING)), tag: tag(layer) };
   const judged = (layer) => layer && { layer, fills: layer.regions.map((place) => (place < 0 ? NOTHING : paint(place))), tag: (place) => content.verdicts[place]?.name };
   const views = [
     { area: "truth", title: ["Truth"], ...named(found.truth) },
