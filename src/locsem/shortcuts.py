@@ -22,7 +22,8 @@ def score(
     truth, predictions
         Each is a folder or a file, one image as `Evaluator.add` takes it, a list or an iterator of images or
         of their paths, an array with the images along the first axis, or a mapping from image ids. Lists
-        are paired by position. Against a folder or an annotation file, give a path or a mapping.
+        are paired by position, but files of the same names by name.
+        Against a folder or an annotation file, give a path or a mapping.
     classes, predicted_classes : Classes, what `Classes` takes, a preset or a file, optional
         What the truth's ids mean, and the predictions' (by default the same).
     **options

@@ -3,7 +3,8 @@
 import logging
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import islice, zip_longest
+from dataclasses import replace
+from itertools import chain, islice, zip_longest
 from numbers import Number
 from pathlib import PurePath
 from typing import Any
@@ -16,11 +17,12 @@ from locsem.jobs._files import Files, make_plan
 from locsem.jobs._folders import Running, score_folders
 from locsem.jobs._plan import Plan
 from locsem.jobs._tables import given_table
-from locsem.jobs.sources import table_in_folder
+from locsem.jobs.sources import Item, table_in_folder
 from locsem.lexicon import BUNDLED_VERSION, Classes, load_wordnet, with_ignored
-from locsem.records import Settings, as_array, is_model_output
+from locsem.records import Segmentation, Settings, as_array, is_model_output
 
 _LACKING = object()
+_MOST_CHANNELS, _LEAST_SIDE = 4, 16  # by which one picture is told from a stack of narrow maps
 _READING = ("ignore", "id_column", "variable", "masks")  # each has a twin for the predictions
 _TWO_PATHS = ("missing", "resize", "scheduler", "shard", "resume", "checkpoint_every", "progress")
 
@@ -83,9 +85,10 @@ class _Side:
             return {own[plan.found[key][0].full_name]: key for key in plan.image_ids}
         return {int(key): key for key in plan.image_ids if key.isdecimal()}
 
-    def read(self, image: Any) -> Any:
+    def image(self, image: Any) -> Any:
+        """An `Item` for a file, and otherwise the image as it was given."""
         if self._plan is not None:
-            return _read(self._plan, image)
+            return self._item(self._plan, image)
         if not _is_path(image):
             return image
         # A plan of its own reads the file just as it would be read in a folder.
@@ -94,11 +97,34 @@ class _Side:
             raise InputError(
                 f"{image}: holds {len(plan.image_ids)} images; in a list, give one file for each"
             )
-        return _read(plan, plan.image_ids[0])
+        return self._item(plan, plan.image_ids[0])
+
+    def _item(self, plan: Plan, image_id: str) -> Item:
+        item: Any = plan.pair(image_id).truth
+        return replace(item, is_truth=self.name == "truth") if hasattr(item, "is_truth") else item
 
 
-def _read(plan: Plan, image_id: str) -> Any:
-    return plan.pair(image_id).truth.read()
+def _read(truth: Any, prediction: Any) -> tuple[Any, Any]:
+    """As in two folders, polygons take the other side's size, and a volume the truth's orientation."""
+    ours, theirs = (one if isinstance(one, Item) else None for one in (truth, prediction))
+    if ours and (ours.has_size or not (theirs.has_size if theirs else _shape(prediction))):
+        truth = ours.beside(theirs).read()
+    if theirs:
+        prediction = theirs.beside(ours).read(_shape(truth))
+    return truth.read(_shape(prediction)) if isinstance(truth, Item) else truth, prediction
+
+
+def _shape(image: Any) -> tuple[int, ...] | None:
+    """Of its pixels, where that is plain."""
+    if is_model_output(image):
+        image = image.get("segmentation")
+    image = image.ids if isinstance(image, Segmentation) else image
+    if isinstance(image, list) and _is_row(next(iter(image), None)) and len(set(map(len, image))) == 1:
+        return len(image), len(image[0])
+    if hasattr(image, "getbands"):
+        return image.height, image.width
+    shape = getattr(image, "shape", None)
+    return None if shape is None else tuple(shape)[-2:]
 
 
 def _own_table(predictions: Any) -> str | None:
@@ -137,12 +163,22 @@ def _images(given: Any, name: str) -> Iterable[Any]:
         maps = as_array(given, name)
         if maps.ndim == 4 and maps.shape[1] == 1:
             maps = maps[:, 0]
+        if maps.ndim > 2 and maps.shape[-1] <= _MOST_CHANNELS and min(maps.shape[-3:-1]) >= _LEAST_SIDE:
+            if maps.shape[-1] > 1:
+                raise InputError(
+                    f"the {name} has the shape {maps.shape}, as of colours or scores; give one id for each "
+                    "pixel, or the file's path, or put a volume or narrow maps in a list"
+                )
+            maps = maps[..., 0]
         return [maps] if maps.ndim < 3 else iter(maps)
     if isinstance(given, set | frozenset):
         raise InputError(f"{name} is a set, which has no order; give a list")
     if isinstance(given, list | tuple) and given and _is_row(given[0]):
         return [given]
-    return given if isinstance(given, Iterable) else [given]
+    if not isinstance(given, Iterator):
+        return given if isinstance(given, Iterable) else [given]
+    start = list(islice(given, 1))
+    return [*start, *given] if start and _is_path(start[0]) else chain(start, given)
 
 
 def _is_row(item: Any) -> bool:
@@ -152,10 +188,10 @@ def _is_row(item: Any) -> bool:
 
 
 def _paired(true: _Side, found: _Side) -> Iterator[tuple[Any, Any, Any]]:
-    truths, predictions = true.images, found.images
+    truths, predictions = true.images, _in_order_of(true.images, found.images)
     if isinstance(truths, Mapping) and isinstance(predictions, Mapping):
         for key, image in _by_id(truths, true.numbers(), predictions):
-            yield key, true.read(truths[key]), found.read(image)
+            yield key, *_read(true.image(truths[key]), found.image(image))
         return
     keys: list[Any] = []
     for side in (true, found):
@@ -178,7 +214,19 @@ def _paired(true: _Side, found: _Side) -> Iterator[tuple[Any, Any, Any]]:
             key = PurePath(truth).stem
             key = f"{key} ({place})" if key in stems else key
             stems.add(key)
-        yield key, true.read(truth), found.read(prediction)
+        yield key, *_read(true.image(truth), found.image(prediction))
+
+
+def _in_order_of(truths: Any, predictions: Any) -> Any:
+    """Files of the same names pair by name, since each folder is listed in an order of its own."""
+    sides = (truths, predictions)
+    if not all(isinstance(side, list | tuple) and all(map(_is_path, side)) for side in sides):
+        return predictions
+    wanted, names = ([PurePath(path.removesuffix(".gz")).stem for path in map(os.fspath, s)] for s in sides)
+    if len(set(names)) < len(names) or sorted(names) != sorted(wanted):
+        return predictions
+    by_name = dict(zip(names, predictions, strict=True))
+    return [by_name[name] for name in wanted]
 
 
 def _by_id(

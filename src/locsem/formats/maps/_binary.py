@@ -29,7 +29,14 @@ def thresholded(path: StrPath, values: NDArray[Any], foreground: int) -> Ids:
     """0 and `foreground`. A mask of 0 and 1, or of those two ids, marks the same pixels as before."""
     if values.dtype.kind == "f" and not 1 < values.max() < np.inf:
         values = whole_numbers(path, values)  # which refuses scores
-    is_marked = values >= _THRESHOLD
+    is_wide = values.dtype.kind == "u" and values.itemsize == 2 and values.max() >= _THRESHOLD << 8
+    is_marked = values >= (_THRESHOLD << 8 if is_wide else _THRESHOLD)
+    ones, white = np.count_nonzero(values == 1), np.count_nonzero(values == 255)
+    if ones > white > 0 and ones + white == np.count_nonzero(values):
+        raise InputError(
+            f"{path}: holds just 0, 1 and 255, as a mask with void does, and `binary=True` would take the "
+            "void for the mask; leave it out, and threshold any smooth masks before you save them"
+        )
     if not is_marked.any() and (highest := values.max()) in (1, foreground) and highest > 0:
         is_top = values == highest
         is_marked = is_top if np.count_nonzero(is_top) == np.count_nonzero(values) else is_marked

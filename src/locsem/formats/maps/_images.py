@@ -30,6 +30,8 @@ def read_image(path: StrPath, kind: str, max_pixels: int, look: Look) -> NDArray
             pixels = _tiff_pillow.samples(path, image, look.binary) if kind == "TIFF" else np.asarray(image)
         # Whoever writes a GIF file picks its indices, as a file of greys can hold nothing else.
         if mode == "P" and (kind == "GIF" or look.binary) and (greys := _greys(image)) is not None:
+            if (alphas := _alphas(image)).min() < 255:
+                return without_alpha(path, np.dstack([greys[pixels], alphas[pixels]]), look)
             pixels = greys[pixels]
     if pixels.ndim == 2:
         return pixels
@@ -44,6 +46,13 @@ def _greys(image: Any) -> NDArray[np.uint8] | None:
     return palette[:, 0] if (palette == palette[:, :1]).all() else None
 
 
+def _alphas(image: Any) -> NDArray[np.uint8]:
+    """Of each index. Pillow gives them as bytes, or gives the one index that is transparent."""
+    given = image.info.get("transparency", b"")
+    given = b"\xff" * given + b"\0" if isinstance(given, int) else given
+    return np.frombuffer(given.ljust(256, b"\xff"), np.uint8)
+
+
 def read_palette(path: StrPath) -> bytes | None:
     """Red, green and blue for each index, of a file that has been read as a map."""
     with decoding(path, "palette"), open(path, "rb") as file:
@@ -55,7 +64,12 @@ def read_palette(path: StrPath) -> bytes | None:
             if image.mode not in ("P", "PA") or (kind == "GIF" and _greys(image) is not None):
                 return None
             # getpalette decodes the pixels, which a PNG file's palette does not need.
-            return bytes(image.palette.palette if kind == "PNG" else image.getpalette())
+            palette = bytes(image.palette.palette if kind == "PNG" else image.getpalette())
+            if set(palette) <= {0, 255} and palette[::3] == palette[1::3] == palette[2::3]:
+                # In black and white, transparent is black, whatever lies under it.
+                alphas = _alphas(image)
+                return bytes(value if alphas[place // 3] else 0 for place, value in enumerate(palette))
+            return palette
 
 
 def is_black_and_white(path: StrPath) -> bool:

@@ -27,10 +27,19 @@ def read_nifti(path: StrPath, max_pixels: int, like: StrPath | None = None) -> N
         if any(size > 1 for size in image.shape[3:]):
             raise InputError(f"{path}: has the shape {image.shape}; save one id for each voxel")
         values = np.asarray(image.dataobj).reshape((*image.shape, 1, 1)[:3])
+        values = _unscaled(values, image.dataobj)
         file.read(1)  # gzip checks its checksum on reaching the end
         if like is not None and (turn := _turn(path, image, like)) is not None:
             values = apply_orientation(values, turn)
     return values[..., 0] if values.shape[2] == 1 else values
+
+
+def _unscaled(values: NDArray[Any], stored: Any) -> NDArray[Any]:
+    """nibabel spreads floats over the range of a header's integer type, so 1 may come back as 0.996."""
+    if values.dtype.kind != "f" or stored.dtype.kind not in "iu" or abs(stored.slope) >= 0.5:
+        return values
+    rounded: NDArray[Any] = np.rint(values)
+    return rounded if np.abs(values - rounded).max(initial=0) <= 0.51 * abs(stored.slope) else values
 
 
 @contextmanager

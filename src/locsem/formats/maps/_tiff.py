@@ -39,9 +39,7 @@ def read_tiff(path: StrPath, max_pixels: int, look: Look) -> tuple[NDArray[Any],
             if page.tilelength * page.tilewidth > page.imagelength * page.imagewidth + _LARGEST_PADDING:
                 raise ValueError("its tiles are far larger than its image")
             declared = page.tags.valueof(_NO_DATA)
-            no_data = (
-                None if declared is None or page.samplesperpixel > 1 else float(declared.replace(",", "."))
-            )
+            no_data = None if not declared or page.samplesperpixel > 1 else float(declared.replace(",", "."))
             if _suits_pillow(page):
                 return read_image(path, "TIFF", max_pixels, look), no_data
             return _upright(_numbers(path, page), page.tags.valueof(_ORIENTATION, 1)), no_data

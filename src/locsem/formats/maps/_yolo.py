@@ -13,6 +13,7 @@ from locsem.formats.maps._checks import Ids
 from locsem.records import run_lengths_of
 
 _MOST_BYTES, _MOST_OBJECTS = 1 << 24, 10_000
+_LEAST_VALUES = 7  # a class and three points
 _MARGIN = 0.5  # by which a point may lie outside the image
 _LAYOUT = "each line has a class and then x and y, from 0 to 1, of three points or more"
 _ROW = re.compile(r'[\s,;|"]*[-+]?[0-9]')
@@ -50,6 +51,8 @@ def read_yolo(path: StrPath, *, is_prediction: bool) -> list[Polygon]:
         lines = lines[next((i for i, (_, line) in enumerate(lines) if _ROW.match(line)), 0) :]
         if len(lines) > _MOST_OBJECTS:
             raise InputError(f"has {len(lines)} objects, and the limit for one image is {_MOST_OBJECTS}")
+        if is_prediction and text.endswith("\n"):
+            lines = _with_area(lines)
         polygons = [_polygon(number, _cells(line)) for number, line in lines]
         scored = [polygon.confidence is not None for polygon in polygons]
         if any(scored) and not (is_prediction and all(scored)):
@@ -59,6 +62,13 @@ def read_yolo(path: StrPath, *, is_prediction: bool) -> list[Polygon]:
                 "and only predictions may end every line with a confidence"
             )
     return polygons
+
+
+def _with_area(lines: list[Any]) -> list[Any]:
+    """Ultralytics also writes a line for a mask whose outline has under three points. Two may be a box."""
+    counts = [len(_cells(line)) if _ROW.match(line) else _LEAST_VALUES for _, line in lines]
+    least = _LEAST_VALUES if max(counts, default=0) >= _LEAST_VALUES else 5
+    return [line for line, count in zip(lines, counts, strict=True) if count >= least]
 
 
 def _polygon(number: int, cells: list[str]) -> Polygon:

@@ -90,6 +90,7 @@ class MapFiles(Source):
         more = (*READ_ONLY_SUFFIXES, *(JPEG_SUFFIXES if reading.binary else ()))
         self.found = with_label_names(list_maps(path, reading.suffixes, reading.skipped, avoid, more))
         self.is_one_image, self._truth = os.path.isfile(path), truth
+        self._has_own_table = False
         beside = os.path.join(os.path.dirname(path), LABEL_NAMES_FILE)
         if self.is_one_image and self.found[0].loose_name == "label" and os.path.isfile(beside):
             self.found = [self.found[0]._replace(labels=self.found[0].labels or beside)]
@@ -112,6 +113,7 @@ class MapFiles(Source):
         return _Map(reading, (found.path,), found.path if is_plain else None, is_truth)
 
     def table(self, given: Classes | None, wordnet: WordNet) -> Classes | None:
+        self._has_own_table = given is not None
         if given is not None and self._is_exported and all(found.labels for found in self.found):
             self.background_id = background_for(given)
         return given
@@ -142,6 +144,12 @@ class MapFiles(Source):
             raise InputError(
                 f"{truth.reading.path}: its first class has the id 0, which maps use for the background; "
                 f"give `predicted_classes` a table of the ids in {self.reading.path}"
+            )
+        is_borrowed = not (self._has_own_table or first.labels) and background_of(names_of(table)) == 0
+        if truth and is_borrowed and truth.numbers_objects_from_0():
+            raise InputError(
+                f"{truth.reading.path}: has objects of class 0, which the table calls the background; give "
+                "`classes` their own table, such as data.yaml, and `predicted_classes` that of the maps"
             )
 
     def not_images(self, others: Sequence[Found]) -> list[Found]:

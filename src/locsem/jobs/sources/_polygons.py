@@ -92,7 +92,7 @@ class LabelmeFiles(_PolygonFiles):
         files, others = _holds(path, ".json", maps.is_labelme)
         if not others and not files and os.path.isdir(path):
             return any(map(_is_damaged, first_files(path, ".json")[0][:_LOOKED_AT]))
-        return bool(files) and (not others or _is_photo(files[0], others))
+        return bool(files) and (not others or _has_photo(path, files, others))
 
     def _is_image(self, found: Found) -> bool:
         return maps.is_labelme(found.path) or _is_damaged(found.path)
@@ -112,6 +112,13 @@ def _is_damaged(path: str) -> bool:
         return os.path.getsize(path) < 256 and not Path(path).read_bytes().rstrip().endswith((b"}", b"]"))
     except OSError:
         return True
+
+
+def _has_photo(path: str, files: list[str], others: list[str]) -> bool:
+    """The photos may be of several kinds, of which only some could be maps."""
+    stems = {os.path.splitext(other)[0] for other in others}
+    paired = (file for file in first_files(path, ".json")[0] if os.path.splitext(file)[0] in stems)
+    return _is_photo(next(paired, files[0]), others)
 
 
 def _is_photo(file: str, others: list[str]) -> bool:
@@ -189,6 +196,10 @@ class YoloFiles(_PolygonFiles):
                 f"{self.reading.path}: YOLO's classes count from 0, which is no object in the truth's table; "
                 "give `predicted_classes` the model's own, such as its data.yaml"
             )
+
+    def numbers_objects_from_0(self) -> bool:
+        files = (found.path for found in self.found[:_LOOKED_AT])
+        return any(one.category == 0 for file in files for one in maps.read_yolo(file, is_prediction=True))
 
     def item(self, found: Found) -> Item:
         return _Objects(self.reading, (found.path,), self._truth is None)

@@ -120,6 +120,10 @@ class Source(ABC):
         """A file of classes that lies with predictions, and holds unless a table is given."""
         return None
 
+    def numbers_objects_from_0(self) -> bool:
+        """Whether its first files have an object of class 0, where maps have their background."""
+        return False
+
     def other_table_file(self) -> str | None:
         """One that lies with only some of the images, and may contradict `table_file`."""
         return None
