@@ -350,3 +350,25 @@ def test_lvis_truth_counts_only_the_classes_that_it_checked(score):
 def test_published_files_give_the_ap_of_pycocotools(data, truth, results, expected):
     result = score_folders(data / f"{truth}.json", data / f"{results}.json").result()
     assert result.ap.score == pytest.approx(expected, abs=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ({}, {"min_score": 0.85}),
+        ({"measures": "ap"}, {}),
+        ({"measures": "pq"}, {}),
+        ({}, {"crowds": "objects"}),
+    ],
+)
+def test_resuming_takes_the_new_options_of_masks(score, before, after):
+    truth = truth_with(iscrowd=lambda entry: int(entry["id"] == 3))
+    score(truth, save="run", **before)
+    resumed, fresh = score(truth, save="run", resume=True, **after), score(truth, **after)
+    assert (resumed.ap.score, resumed.pq.score) == (fresh.ap.score, fresh.pq.score)
+
+
+def test_the_other_of_coco_stuff_counts_in_pq(score):
+    ids = {"category_id": lambda entry: {1: 92, 2: 183}[entry["category_id"]]}
+    truth = truth_with(**ids) | {"categories": [{"id": 92, "name": "banner"}, {"id": 183, "name": "other"}]}
+    assert score(truth, each(RESULTS, **ids), classes="coco-stuff").pq.classes == 2

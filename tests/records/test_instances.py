@@ -307,3 +307,48 @@ def test_the_commands_take_a_run_of_masks(cli, tmp_path):
     assert [cli("score", alone, "--fail-under", f"ap50={floor}").exit_code for floor in (0.01, 1)] == [0, 1]
     assert "the same" in cli("compare", alone, alone, "--fail-if-worse", "ap", "--draws", "100").stdout
     assert "--min-score needs the masks" in cli("score", run, "--min-score", "0.1").stderr
+
+
+def test_true_boxes_meet_predicted_masks_though_an_image_is_empty():
+    evaluator = Evaluator(NAMES)
+    evaluator.add("a", Instances(None, [1, 2], boxes=BOXES), Instances(MASKS, [1, 2], scores=[0.9, 0.8]))
+    evaluator.add("b", Instances(None, [], boxes=[]), Instances(MASKS, [1, 2], scores=[0.1, 0.1]))
+    ap = evaluator.result().ap
+    assert (ap.score, ap.iou_type) == (1, "bbox")
+
+
+def test_geometry_that_is_meant_otherwise_is_refused():
+    truth, shares = Instances(None, [1, 2], boxes=BOXES), Instances(None, [1, 2], boxes=np.divide(BOXES, 32))
+    with pytest.raises(InputError, match="predicted boxes all lie between 0 and 1"):
+        scored(truth, shares)
+    assert scored(shares, shares).ap.score == 1
+    with pytest.raises(InputError, match="end before they begin"):
+        scored(truth, Instances(None, [1], boxes=[(20, 12, 5, 5)], box_format="xyxy"))
+    with pytest.raises(InputError, match="between 0 and 1"):
+        Instances([[[0, 0, 0.5, 0, 0.5, 0.5]]], [1], shape=SHAPE)
+    with pytest.raises(InputError, match="holds 20"):
+        Instances(MASKS * np.uint8(200) + np.uint8(20), [1, 2])
+
+
+def test_what_models_emit_is_taken():
+    contour = np.array([[2, 3], [12, 3], [12, 9], [2, 9]], np.float32)
+    assert scored(Instances(stack((2, 3, 10, 6)), [1]), Instances([contour], [1], shape=SHAPE)).ap.score == 1
+    ap = scored(TRUTH, Instances(MASKS, ["dog", ""], scores=[0.9, 0.8])).ap
+    assert (ap.score, ap.no_class) == (0.5, 0.5)
+    large = np.zeros((2, 100, 100), bool)
+    large[0, :40], large[1, 60:] = True, True
+    found = Instances(large, [1, 1], scores=[0.5, 0.9], boxes=np.zeros((2, 4)))
+    assert scored(Instances(large[:1], [1]), found).ap.medium == 0.5
+
+
+def test_lists_of_lvis_are_never_passed_over():
+    with pytest.raises(InputError, match="give negative too"):
+        Instances(MASKS, [1, 2], not_exhaustive=[1])
+    with pytest.raises(InputError, match="the table of these ids"):
+        scored(Instances(MASKS, ["dog", "cat"], negative=[1]), Instances(MASKS, ["dog", "cat"]), None)
+
+
+def test_notes_say_what_ap_goes_without():
+    notes = " ".join(scored(TRUTH, TRUTH, {1: "dog", 2: "unknown"}).notes)
+    assert "no 'score'" in notes
+    assert "1 true objects take no part" in notes

@@ -18,6 +18,8 @@ def check_comparable(a: Dataset, b: Dataset) -> None:
 
 def _other_setup(a: Dataset, b: Dataset) -> Iterator[str]:
     settings = b.setup.settings._replace(strict=a.setup.settings.strict, trust_ids=a.setup.settings.trust_ids)
+    # What AP compares is checked by the records.
+    settings = settings._replace(iou_type=a.setup.settings.iou_type)
     # A class map belongs to a vocabulary.
     if a.vocabulary.words != b.vocabulary.words:
         settings = settings._replace(class_map=a.setup.settings.class_map)

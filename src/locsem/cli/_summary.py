@@ -51,7 +51,8 @@ def _remarks(result: Result) -> Iterable[str]:
     if result.skipped:
         yield f"Images with no prediction, not scored: {result.skipped}"
     if result.left_out:
-        yield f"Images with no labelled truth, left out: {len(result.left_out)} ({some(result.left_out, 3)})"
+        images = f"{len(result.left_out)} ({some(result.left_out, 3)})"
+        yield f"Images with no labelled truth, left out of frequency and range: {images}"
     groups: dict[str, list[str]] = {}
     for guess in result.guesses:
         label = f"{guess.label} = {guess.concept}" if guess.concept else guess.label

@@ -71,8 +71,8 @@ class Checkpoints:
             # It is of this job under an earlier name, as after a folder was renamed.
             if is_anothers and len(current) == len(records):
                 self._taken_over = header_start(path)
-            kept |= current
-        return {key: record for key, record in kept.items() if not setup.lacking(record)}
+            kept |= {key: one for key, one in current.items() if not setup.would_differ(one, saved.settings)}
+        return kept
 
     def now_and_then(self, evaluator: Evaluator) -> None:
         start = time.monotonic()

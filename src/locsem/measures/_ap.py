@@ -10,7 +10,7 @@ import numpy as np
 
 from locsem.measures._matching import Limits, Ranking, RunObjects, agnostic_ranking, ranking_by_class
 from locsem.measures._measure import Figure, Measure
-from locsem.records import Flags, Floats, Ints, mean_of_known
+from locsem.records import IGNORED, Flags, Floats, Ints, mean_of_known
 
 _COCO_DETECTIONS, _LVIS_DETECTIONS, _FIXED_DETECTIONS = 100, 300, 10_000
 _RANGES = ("small", "medium", "large")
@@ -71,6 +71,16 @@ class AveragePrecisionMeasure(Measure):
     )
     class_titles = {"ap": "AP", "ap50": "AP50"}
 
+    @cached_property
+    def lacking(self) -> str | None:
+        dataset = self.run.dataset
+        are_objects = dataset.has_extra("true_labels") and (
+            dataset.has_extra("masks_kept") or dataset.why_no_map
+        )
+        if are_objects and self.run.settings.wants("ap") and not dataset.has_extra("found_scores"):
+            return "the run was made without it; score the masks again without `measures`"
+        return super().lacking
+
     def why_not(self) -> str | None:
         if self._has("of_masks") and self._has("of_boxes"):
             return 'some images have masks and others only boxes; give masks for all, or `iou_type="bbox"`'
@@ -127,6 +137,13 @@ class AveragePrecisionMeasure(Measure):
                     f"AP takes the {most} best predictions {within}, and the truth has up to {largest} "
                     "objects there. `max_detections` raises the limit."
                 )
+        if self._has("no_scores"):
+            yield "Predictions have no 'score', so AP takes them as equally sure, in their order."
+        if ignored := np.count_nonzero(truth.number == IGNORED):
+            yield (
+                f"{ignored:,} true objects take no part in AP, as their class is ignored, "
+                'or has a name such as "unknown" or "void".'
+            )
         if share := self.value.no_class:
             yield f"{share:.1%} of the predictions have a label with no class, and take no part in AP."
 

@@ -9,6 +9,8 @@ from locsem.records import Dataset
 
 # Of so many boxes given as sizes, it is rare that each is wider than its x and higher than its y.
 _MANY_BOXES = 30
+# A model's rare box that ends before it begins just matches nothing.
+_MANY_INVERTED = 0.1
 # Masks left for each true object, under which the one map is next to empty.
 _FEW_LEFT = 0.1
 
@@ -29,6 +31,28 @@ def check_objects(dataset: Dataset) -> None:
                 f"the {side} boxes all fit their images as corners, and most run off them as x, y, width and "
                 'height; give Instances box_format="xyxy", or "xywh" if they are sizes after all'
             )
+    if dataset.extras("true_odd_boxes") or dataset.extras("found_odd_boxes"):
+        _check_odd_boxes(dataset)
+
+
+def _check_odd_boxes(dataset: Dataset) -> None:
+    are_shares = {}
+    for name, side in (("true", "true"), ("found", "predicted")):
+        shares, inverted = _sums(dataset, f"{name}_odd_boxes", 2)
+        boxes = sum(map(len, dataset.extras(f"{name}_labels")))
+        if inverted > _MANY_INVERTED * boxes:
+            raise InputError(
+                f"{inverted:,} of the {boxes:,} {side} boxes end before they begin; give Instances "
+                'box_format="xywh" for x, y, width and height, or "xyxy" for two corners'
+            )
+        if boxes:
+            are_shares[side] = shares == boxes
+    # Where both sides are shares, the IoU is right.
+    if len(set(are_shares.values())) > 1:
+        raise InputError(
+            f"the {max(are_shares, key=are_shares.__getitem__)} boxes all lie between 0 and 1; "
+            "multiply them by each image's width and height"
+        )
 
 
 def object_warnings(dataset: Dataset) -> Iterator[str]:

@@ -12,6 +12,7 @@ from locsem.measures._evaluation import Evaluation
 from locsem.measures._measure import Figure, Measure
 from locsem.measures._sums import ClassSums
 from locsem.records import (
+    IGNORED,
     Flags,
     Floats,
     Ints,
@@ -148,8 +149,18 @@ def qualities(run: Evaluation, found: Matches) -> tuple[Any, ...]:
 
 def _background_of_objects(run: Evaluation) -> Flags:
     """What lies between true masks is no segment."""
-    has_objects = bool(run.dataset.extras("true_labels"))
-    return np.array([has_objects and not concepts for concepts in run.class_map.classes.concepts], bool)
+    classes, numbers = run.class_map.classes, run.dataset.vocabulary.entry_numbers
+    uncovered = {
+        (record.truth.table, record.truth.keys[0])
+        for record in run.dataset.records
+        if "true_labels" in record.extras and record.truth.keys and record.overlap.truth_ids[0] == 0
+    }
+    is_background = np.zeros(len(classes) + 1, bool)
+    is_background[[classes.of_entry[numbers[table].get(key, IGNORED)] for table, key in uncovered]] = True
+    if run.dataset.extras("true_labels"):
+        is_background[:-1] |= np.array([name == "background" for name in classes.names], bool)
+    # COCO-Stuff's "other" has no concept either, but is made of true masks.
+    return is_background[:-1] & np.array([not concepts for concepts in classes.concepts], bool)
 
 
 def _crowds(side: Side) -> Flags:

@@ -12,7 +12,7 @@ from locsem.lexicon import as_id, as_ids
 from locsem.records._arrays import Floats
 from locsem.records._pixels import as_array
 from locsem.records._record import UNCOVERED, ImageId, as_image_id
-from locsem.records._run_lengths import RunLengths, resized, run_lengths_of
+from locsem.records._run_lengths import RunLengths, are_shares, resized, run_lengths_of
 from locsem.records._stacks import as_run_lengths
 
 # Each true object is held against each predicted one.
@@ -99,12 +99,19 @@ class Instances:
             raise InputError("there are labels, but neither masks nor boxes; give one of them")
         self.scores = None if scores is None else _numbers(scores, "scores", (count,))
         self.boxes = None if boxes is None else _boxes(boxes, box_format, count)
+        # Models of masks often fill their boxes with zeros.
+        if self.boxes is not None and found and not self.boxes.any():
+            self.boxes = None
+        # How many lie between 0 and 1, and how many end before they begin. Only a whole run can tell why.
+        self.odd_boxes = (0, 0) if self.boxes is None else _odd_boxes(self.boxes)
         self.box_format, self.image_size = box_format, self.shape or shape
         self.crowd = np.zeros(count, bool) if crowd is None else _crowd(crowd, count)
         self.areas = None if areas is None else _numbers(areas, "areas", (count,), may_lack=True)
         self.image_id = None if image_id is None else as_image_id(image_id)
         self.negative = None if negative is None else _ids(negative, "negative")
         self.not_exhaustive = None if not_exhaustive is None else _ids(not_exhaustive, "not_exhaustive")
+        if not_exhaustive is not None and negative is None:
+            raise InputError("not_exhaustive is one of LVIS's rules; give negative too, even if it is empty")
         if not (frequency is None or isinstance(frequency, Mapping)):
             raise InputError(f'frequency is {frequency!r:.80}; give "r", "c" or "f" by the id of a class')
         self.frequency = frequency
@@ -185,6 +192,11 @@ def _boxes(values: Any, box_format: str | None, count: int) -> Floats:
     if box_format == "xyxy":
         boxes[:, 2:] -= boxes[:, :2]
     return boxes
+
+
+def _odd_boxes(boxes: Floats) -> tuple[int, int]:
+    shares = len(boxes) * are_shares(boxes)
+    return shares, int(np.count_nonzero(np.minimum(boxes[:, 2], boxes[:, 3]) < 0))
 
 
 def _crowd(values: Any, count: int) -> NDArray[np.bool_]:

@@ -30,6 +30,7 @@ _LISTS = (
     ("found_labels", "found_scores", "found_sizes"),
     ("pair_predictions", "pair_truths", "pair_ious"),
 )
+_FOR_AP = {name for names in _LISTS for name in names} - {"true_frequencies"}
 
 
 class Objects:
@@ -54,6 +55,11 @@ class Objects:
         self.crowd = given.crowd if has_crowds else np.zeros(len(given), bool)
         self.shape, self.masks = given.shape, None if given.masks is None else Masks(*given.masks)
         self.has_only_boxes = self.masks is None and bool(self._keys)
+        if self.table is not None and (given.frequency or len(_listed_ids(given))):
+            raise InputError(
+                "has text for labels, and ids in `negative`, `not_exhaustive` or `frequency`; "
+                "give the Evaluator the table of these ids"
+            )
         self._one_map: OneMap | None = None
 
     def fit_to(self, shape: tuple[int, ...] | None) -> None:
@@ -104,6 +110,10 @@ class Objects:
         return self._extents()[:, 4].copy()
 
 
+def _listed_ids(given: Instances) -> NDArray[np.int64]:
+    return np.concatenate([_NO_IDS if ids is None else ids for ids in (given.negative, given.not_exhaustive)])
+
+
 def _numbered(
     labels: NDArray[np.int64] | list[str], shared: Classes | None, wordnet: WordNet
 ) -> tuple[Classes | None, NDArray[np.int64]]:
@@ -127,7 +137,8 @@ def _numbered(
 def _table_of(texts: frozenset[str], wordnet: WordNet) -> tuple[Classes, dict[str, int]]:
     ids = {text: number for number, text in enumerate(sorted(texts))}
     try:
-        return Classes(list(ids), wordnet=wordnet), ids
+        # Grounding models give no text where no word of the prompt fits.
+        return Classes([text.strip() or "unlabeled" for text in ids], wordnet=wordnet), ids
     except InputError as error:
         raise InputError(f"has a bad label: {error}") from None
 
@@ -185,8 +196,11 @@ def matching_extras(truth: Objects, found: Objects, iou_type: str | None) -> Ext
         "pair_truths": pairs["truth"],
         "pair_ious": pairs["iou"],
     }
-    if len(order):
+    # Where a side is empty, masks and boxes give the same record.
+    if of_boxes or (len(order) and len(truth.labels)):
         extras["of_boxes" if of_boxes else "of_masks"] = _NO_IDS
+    if found.scores is None and len(order):
+        extras["no_scores"] = _NO_IDS
     if isinstance(image_id := truth.given.image_id, int) and abs(image_id) < 2**63:
         extras["file_id"] = np.array([image_id], np.int64)
     elif image_id is not None:
@@ -194,6 +208,9 @@ def matching_extras(truth: Objects, found: Objects, iou_type: str | None) -> Ext
     for name, side in (("true_corners", truth.given), ("found_corners", found.given)):
         if side.boxes is not None and side.box_format is None:
             extras[name] = _signs_of_corners(side.boxes, truth.given.image_size or found.given.image_size)
+    for name, side in (("true_odd_boxes", truth.given), ("found_odd_boxes", found.given)):
+        if of_boxes and any(side.odd_boxes):
+            extras[name] = np.array(side.odd_boxes, np.int64)
     return extras
 
 
@@ -217,8 +234,11 @@ def _true_sizes(truth: Objects) -> Floats:
 def check_positions(extras: Extras) -> None:
     """Of a saved run: the kernels trust these positions."""
     for names in _LISTS:
-        if len({extras[name].shape for name in names if name in extras}) > 1:
+        shapes = {extras[name].shape for name in names if name in extras}
+        if len(shapes) > 1 or any(len(shape) != 1 for shape in shapes):
             raise ValueError("its lists of objects differ in length")
+    if "found_scores" in extras and not extras.keys() >= _FOR_AP:
+        raise ValueError("it lacks some lists of objects")
     for name, objects in (("pair_truths", "true_labels"), ("pair_predictions", "found_labels")):
         places = extras.get(name, _NO_IDS)
         if len(places) and not 0 <= places.min() <= places.max() < len(extras[objects]):

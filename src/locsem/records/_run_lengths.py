@@ -12,6 +12,10 @@ from locsem._ext.run_lengths import MaskList
 
 MAX_MASK_PIXELS = 2**31 - 1
 
+# Models do not clip what they predict, so a share may be a little above 1.
+_WHOLE = 1.05
+_FIRST_ROWS = 1000
+
 
 class RunLengths(NamedTuple):
     """Masks of one (height, width). Mask `i` has `counts[starts[i] : starts[i + 1]]`.
@@ -33,14 +37,19 @@ def run_lengths_of(masks: Sequence[Any], shape: Sequence[int] | None = None) -> 
         raise InputError("the size of the masks is unknown; give shape=(height, width)")
     size = _checked_size(shape)
     found, starts = MaskList(*size), [0]
+    polygons: list[NDArray[np.float64]] = []
     for number, mask in enumerate(masks):
         try:
-            problem = _add(found, mask, size)
+            problem = _add(found, mask, size, polygons)
         except (TypeError, ValueError, OverflowError):
             problem = "malformed"
         if problem:
             raise InputError(f"mask {number} {mask_fault(problem, mask, size)}")
         starts.append(found.size)
+    if polygons and min(size) > 2 and are_shares(np.concatenate(polygons)):
+        raise InputError(
+            "the polygons' coordinates all lie between 0 and 1; multiply them by the image's width and height"
+        )
     return RunLengths(size, np.array(starts, np.int64), np.frombuffer(found.counts, np.uint32))
 
 
@@ -57,6 +66,13 @@ def resized(masks: RunLengths, shape: Sequence[int]) -> RunLengths:
         found.add_resized(masks.counts[start:end], first_rows, columns)
         starts.append(found.size)
     return RunLengths(size, np.array(starts, np.int64), np.frombuffer(found.counts, np.uint32))
+
+
+def are_shares(coordinates: NDArray[np.floating]) -> bool:
+    """Whether they are plainly shares of an image's sides, and not pixels."""
+    # The first few nearly always settle it.
+    parts = (coordinates[:_FIRST_ROWS], coordinates)
+    return all((part <= _WHOLE).all() for part in parts) and bool((coordinates % 1).any())
 
 
 def mask_fault(problem: str, mask: Any, shape: tuple[int, int]) -> str:
@@ -88,10 +104,14 @@ def _checked_size(shape: Any) -> tuple[int, int]:
     return height, width
 
 
-def _add(found: MaskList, mask: Any, size: tuple[int, int]) -> str:
+def _add(found: MaskList, mask: Any, size: tuple[int, int], polygons: list[NDArray[np.float64]]) -> str:
+    """Any polygons are also put on the list."""
     if not isinstance(mask, Mapping):
-        is_flat = len(mask) and not hasattr(mask[0], "__len__")
-        return found.add_polygons([_numbers(polygon) for polygon in ([mask] if is_flat else mask)])
+        is_contour = len(shape := getattr(mask, "shape", ())) > 1 and shape[-1] == 2
+        is_one = is_contour or (len(mask) and not hasattr(mask[0], "__len__"))
+        own = [_numbers(polygon) for polygon in ([mask] if is_one else mask)]
+        polygons += own
+        return found.add_polygons(own)
     if tuple(mask.get("size", size)) != size:
         return "size"
     counts = mask.get("counts", "")

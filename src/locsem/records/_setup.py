@@ -66,6 +66,18 @@ class Setup(NamedTuple):
         absent = (extra for extra in self.extras if extra.name not in record.extras)
         return next((f"`{extra.option}={extra.value!r}`".replace("'", '"') for extra in absent), None)
 
+    def would_differ(self, record: Record, made: Settings) -> bool:
+        """Whether the image would now give another record than it did with the options `made`."""
+        settings = self.settings
+        return bool(self.lacking(record)) or (
+            _has_objects(record)
+            and (
+                any(getattr(settings, name) != getattr(made, name) for name in _OPTIONS_OF_MASKS)
+                or settings.needs_map > made.needs_map
+                or settings.wants("ap") > made.wants("ap")
+            )
+        )
+
     def measure(
         self, image_id: ImageId, truth: Any, prediction: Any, counted: Overlap | None = None
     ) -> Record:

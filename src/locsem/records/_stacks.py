@@ -38,7 +38,7 @@ def _shape_of(mask: Any) -> tuple[int, ...]:
     return tuple(getattr(mask, "shape", ()))
 
 
-def _stack(array: NDArray[Any]) -> NDArray[np.uint8]:
+def _stack(array: NDArray[Any]) -> NDArray[Any]:
     if array.ndim == 4 and array.shape[1] == 1:
         array = array[:, 0]
     if array.ndim != 3 or not 0 < array.shape[1] * array.shape[2] <= MAX_MASK_PIXELS:
@@ -50,18 +50,27 @@ def _stack(array: NDArray[Any]) -> NDArray[np.uint8]:
         raise InputError(f"masks has the dtype {array.dtype}; give True and False, or 1 and 0")
     if array.dtype not in (np.bool_, np.uint8):
         inside = array != 0
-        if len(wrong := (values := array[inside])[(values != 1) & (values != 255)]):
-            raise InputError(
-                f"masks holds {wrong[0]}; give True and False, as probabilities > 0.5 or logits > 0 do, "
-                "or polygons with shape=(height, width)"
-            )
+        _check_inside(array[inside])
         array = inside
-    return array.view(np.uint8)
+    return array
 
 
-def _encoded(stack: NDArray[np.uint8]) -> RunLengths:
+def _check_inside(values: NDArray[Any]) -> None:
+    if len(wrong := values[(values != 1) & (values != 255)]):
+        raise InputError(
+            f"masks holds {wrong[0]}; give True and False, as probabilities > 0.5 or logits > 0 do, "
+            "or polygons with shape=(height, width)"
+        )
+
+
+def _encoded(stack: NDArray[Any]) -> RunLengths:
     starts = np.empty(len(stack) + 1, np.int64)
-    counts = np.frombuffer(encode(stack, starts), np.uint32)
+    counts = np.frombuffer(encode(stack.view(np.uint8), starts), np.uint32)
+    if stack.dtype == np.uint8:
+        # A soft mask is grey at its edge, so its first pixel tells, which spares a pass over all of them.
+        masks = np.flatnonzero(starts[1:] - starts[:-1] > 1)
+        columns, rows = np.divmod(counts[starts[masks]], stack.shape[1])
+        _check_inside(stack[masks, rows, columns])
     return RunLengths((stack.shape[1], stack.shape[2]), starts, counts)
 
 
