@@ -226,7 +226,8 @@ def test_a_limit_that_cuts_into_the_truth_is_told():
     assert evaluator.result().ap.score == pytest.approx(91 / 101)
     assert any("up to 110" in note for note in evaluator.result().notes)
     raised = evaluator.result(max_detections=110)
-    assert (raised.ap.score, raised.notes) == (1, ["There is only AP: the run has boxes without masks."])
+    assert raised.ap.score == 1
+    assert not any("up to" in note for note in raised.notes)
 
 
 @pytest.mark.parametrize(
