@@ -103,22 +103,43 @@ def _outside(x: Floats, lower: Floats, upper: Floats) -> Floats:
 
 
 def _find_box(stack: Stack, positive: Flags, margin: float) -> tuple[Indices, Floats]:
-    """The features that are left when a round drops no more, and in them an instance of each positive bag."""
-    bags, negatives = stack.only(positive), stack.x[stack.spread(~positive)]
-    features, seed = np.arange(stack.x.shape[1]), _seed(stack, positive)
+    """The features of the box, and in them an instance of each positive bag."""
+    bags, negatives = stack.only(positive), stack.only(~positive)
+
+    def intruders(found: tuple[Indices, Floats]) -> int:
+        features, inside = found
+        gaps = _outside(negatives.x[:, features], inside.min(axis=0), inside.max(axis=0)).sum(axis=1)
+        return int(np.sum(negatives.highest(-gaps) == 0))
+
+    found = _iterate(bags, negatives.x, margin)
+    if not intruders(found):
+        return found
+    # The paper's seed ignores the negative bags, so its box may close on a background that all bags share.
+    return min(found, _iterate(bags, negatives.x, margin, _contrasting_seed(stack, positive)), key=intruders)
+
+
+def _iterate(
+    bags: Stack, negatives: Floats, margin: float, seed: int | None = None
+) -> tuple[Indices, Floats]:
+    """Grows a box and drops features, until a round drops no more."""
+    features = np.arange(bags.x.shape[1])
     while True:
-        inside = _grow(Stack(bags.x[:, features], bags.starts), seed)
+        narrowed = Stack(bags.x[:, features], bags.starts)
+        inside = _grow(narrowed, _minimax_seed(narrowed) if seed is None else seed)
         kept = _discriminate(_outside(negatives[:, features], inside.min(axis=0), inside.max(axis=0)), margin)
         if len(kept) in (0, len(features)):
             return features, inside
         features = features[kept]
 
 
-def _seed(stack: Stack, positive: Flags) -> int:
-    """Among the instances of positive bags, the one that is nearest to those bags compared with the others.
+def _minimax_seed(bags: Stack) -> int:
+    """The instance nearest to the box that reaches every bag in each feature taken alone."""
+    ends = np.minimum.reduceat(bags.x, bags.starts[:-1]).max(axis=0), bags.highest(bags.x).min(axis=0)
+    return int(_outside(bags.x, np.minimum(*ends), np.maximum(*ends)).sum(axis=1).argmin())
 
-    The paper's seed ignores the negative bags, so its box may close on a background that all bags share.
-    """
+
+def _contrasting_seed(stack: Stack, positive: Flags) -> int:
+    """Among the instances of positive bags, the one nearest to those bags compared with the others."""
     rows = np.flatnonzero(stack.spread(positive))
     tried = np.linspace(0, len(rows) - 1, min(len(rows), _SEEDS)).astype(np.int64)
     distances = -stack.highest(-euclidean_distances(stack.x, stack.x[rows[tried]]))
