@@ -3,10 +3,11 @@
 import csv
 import io
 import shlex
-from collections.abc import Iterator
-from itertools import chain
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from itertools import chain, count
 from os.path import commonprefix
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from locsem.analysis import Result
 from locsem.formats.classes import labels_cell, text_cell
@@ -18,7 +19,16 @@ from locsem.web.report._paths import image_folder
 from locsem.web.report._tree import short_gloss
 
 _CLASSES_OFFERED = 3
+_MOST_OF_A_KIND = 2000  # of each side
 _FIELDS = ("kind", "side", "label", "concept", "fix", "where", "start")
+
+_T = TypeVar("_T")
+
+
+class ClassGuess(NamedTuple):
+    title: str
+    share: float
+    is_assumed: bool  # else the word has no class
 
 
 class Use(NamedTuple):
@@ -39,12 +49,22 @@ def guess_table(result: Result) -> dict[str, Any]:
     fixes = _Fixes(result)
     positions: dict[str | None, int] = {}
     rows = []
-    for guess in (*map(fixes.of_label, result.guesses), *fixes.of_class_map()):
+    of_labels = _largest(result.guesses, lambda guess: (guess.kind, guess.side))  # in order of their pixels
+    by_share = sorted(fixes.class_guesses(), key=lambda guess: -guess.share)
+    of_classes = _largest(by_share, lambda guess: guess.is_assumed)
+    for guess in (*map(fixes.of_label, of_labels), *map(fixes.of_class_map, of_classes)):
         start = guess["start"] = commonprefix([line for _, line in guess["choices"]])  # noqa: RUF071
         choices = ((description, line[len(start) :]) for description, line in guess["choices"])
         texts = chain((guess[field] for field in _FIELDS), *choices)
         rows.append([guess["share"], *(positions.setdefault(text, len(positions)) for text in texts)])
-    return {"fields": _FIELDS, "texts": list(positions), "rows": rows}
+    left_out = len(result.guesses) + len(by_share) - len(rows)
+    return {"fields": _FIELDS, "texts": list(positions), "rows": rows, "leftOut": left_out}
+
+
+def _largest(guesses: Iterable[_T], kind_of: Callable[[_T], Hashable]) -> list[_T]:
+    """The first of each kind."""
+    counters: dict[Hashable, Iterator[int]] = defaultdict(count)
+    return [guess for guess in guesses if next(counters[kind_of(guess)]) < _MOST_OF_A_KIND]
 
 
 class _Fixes:
@@ -91,34 +111,37 @@ class _Fixes:
         ]
         return vars(guess) | {"share": share, "where": _where(uses, keeps_name), "choices": choices}
 
-    def of_class_map(self) -> Iterator[dict[str, Any]]:
+    def class_guesses(self) -> Iterator[ClassGuess]:
         """Of the words that were used, those that mIoU and PQ take for an ancestor's class or for none."""
         if self._result.miou.reason and self._result.ap.reason:
             return
-        classes = self._classes
         for title, numbers in self._numbers.items():
             share, reason = sum(self._word_shares[n] for n in numbers), self._class_map.reasons[numbers[0]]
-            if not share or reason not in ("ancestor", "tie", "none"):
-                continue
-            taken = [int(self._class_map.of_word[numbers[0]])] if reason == "ancestor" else []
-            offered = dict.fromkeys(taken + self._under(numbers))
-            targets = [(self._reference(c), f"Count it as {classes.names[c]}") for c in offered]
-            if taken:
-                targets.append(("", "Count it as no class"))
-            else:
-                targets.insert(0, ("CLASS", "Choose a class"))
-            yield {
-                "kind": "class assumed" if taken else "no class",
-                "side": "prediction",
-                "label": title,
-                "concept": classes.names[taken[0]] if taken else None,
-                "fix": "for mIoU and PQ, say which class it counts as",
-                "share": share,
-                "where": "Add to the command",
-                "choices": [
-                    [text, f"--class-map {shlex.quote(f'{title}={target}')}"] for target, text in targets
-                ],
-            }
+            if share and reason in ("ancestor", "tie", "none"):
+                yield ClassGuess(title, share, reason == "ancestor")
+
+    def of_class_map(self, guess: ClassGuess) -> dict[str, Any]:
+        title, share, is_assumed = guess
+        classes, numbers = self._classes, self._numbers[title]
+        taken = [int(self._class_map.of_word[numbers[0]])] if is_assumed else []
+        offered = dict.fromkeys(taken + self._under(numbers))
+        targets = [(self._reference(c), f"Count it as {classes.names[c]}") for c in offered]
+        if taken:
+            targets.append(("", "Count it as no class"))
+        else:
+            targets.insert(0, ("CLASS", "Choose a class"))
+        return {
+            "kind": "class assumed" if taken else "no class",
+            "side": "prediction",
+            "label": title,
+            "concept": classes.names[taken[0]] if taken else None,
+            "fix": "for mIoU and PQ, say which class it counts as",
+            "share": share,
+            "where": "Add to the command",
+            "choices": [
+                [text, f"--class-map {shlex.quote(f'{title}={target}')}"] for target, text in targets
+            ],
+        }
 
     def _reference(self, position: int) -> str:
         name = self._classes.names[position]

@@ -29,7 +29,9 @@ export function guesses(systems) {
     kind: "guesses",
     tools: [choices("Kind of guess", titles, (chosen) => table.filter((row) => !chosen || row.kind === kinds[chosen]))],
   });
-  return [table.element];
+  const leftOut = systems.reduce((sum, system) => sum + system.guesses.leftOut, 0);
+  if (!leftOut) return [table.element];
+  return [table.element, element("p", { class: "muted" }, `${whole(leftOut)} more, with the fewest pixels of their kind, are left out. The CSV and JSON results list every phrase.`)];
 }
 
 function unpacked(system) {
