@@ -39,9 +39,11 @@ def with_links_read(options: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _read(path: StrPath, option: str) -> Any:
-    text = read_document(path, MAX_BYTES)
+    text, name = read_document(path, MAX_BYTES), os.fspath(path).lower()
     with naming(path):
-        pairs = parse_json(text) if os.fspath(path).lower().endswith(".json") else _pairs(text, option)
+        if name.endswith((".yaml", ".yml")):
+            raise InputError(f"is YAML; save the mapping as JSON, or {_wanted(option)}")
+        pairs = parse_json(text) if name.endswith(".json") else _pairs(text, option)
         if not pairs:
             raise InputError(f"has no rows; {_wanted(option)}")
         return pairs
@@ -71,6 +73,8 @@ def _pairs(text: str, option: str) -> list[tuple[str, str]]:
                 f"line {number}: has {len(cells)} cell{'s' * (len(cells) != 1)}; {_wanted(option)}"
             )
         first, second = (cells[column] for column in columns)
+        if not table.header and first.endswith(":"):  # "ciel: sky", parted at its space
+            first = first[:-1]
         if second and not first:
             raise InputError(
                 f"line {number}: has {second!r:.60} but no {_HEADINGS[option][0][0]}; fill it in"

@@ -15,6 +15,9 @@ from locsem.lexicon._wordnet import WordNet, load_wordnet
 def as_pairs(given: Any, option: str, wanted: str) -> list[tuple[str, str]]:
     """A mapping to one label or several, or a list of pairs, as pairs of texts."""
     if hasattr(given, "items"):
+        # A nested tree runs from parent to child, the other way round.
+        if nested := [key for key, value in given.items() if hasattr(value, "items")]:
+            raise InputError(f"`{option}` has a mapping under {nested[0]!r:.80}; give {wanted}")
         rows = [(key, item) for key, value in given.items() for item in as_items(value)]
     else:
         rows = as_items(given)
