@@ -35,7 +35,13 @@ from locsem.lexicon._labels import (
 )
 from locsem.lexicon._lookup import Sense, lookup, senses_of
 from locsem.lexicon._meanings import meanings, with_senses_filled
-from locsem.lexicon._preset_senses import as_benchmark, with_known_senses, with_senses_of
+from locsem.lexicon._preset_senses import (
+    as_benchmark,
+    preset_note,
+    taken_for,
+    with_known_senses,
+    with_senses_of,
+)
 from locsem.lexicon._presets import PRESETS, Preset, find_preset
 from locsem.lexicon._reading import Reading, Resolution, read_label, read_labels, read_literally, resolve
 from locsem.lexicon._recogniser import name_forms, recognise

@@ -89,6 +89,7 @@ class Classes:
             except InputError as error:
                 raise InputError(f"id {key}: {error}") from None
         self.known_ids = self._ignore | VOID_IDS | frozenset(self.entries)
+        self.taken_for: str | None = None  # the preset that these names were recognised as, for a note
 
     @classmethod
     def load(
@@ -251,7 +252,7 @@ def _describe(entry: Entry | None) -> str:
 
 def classes_to_json(classes: Classes) -> dict[str, Any]:
     """The form in which saved runs hold a table; see docs/runs.md before changing it."""
-    return {
+    stored = {
         "entries": [[key, *entry] for key, entry in classes.entries.items()],
         "ignore": sorted(classes.ignore),
         "things": None if classes.things is None else sorted(classes.things),
@@ -261,10 +262,11 @@ def classes_to_json(classes: Classes) -> dict[str, Any]:
         for field, values in (("includes", classes._includes), ("groups", classes._groups))
         if values
     }
+    return stored | ({"taken_for": classes.taken_for} if classes.taken_for else {})
 
 
 def classes_from_json(stored: Mapping[str, Any], wordnet: str) -> Classes:
-    return Classes(
+    classes = Classes(
         {
             key: labels if weights is None else dict(zip(labels, weights, strict=True))
             for key, labels, weights, _ in stored["entries"]
@@ -277,3 +279,5 @@ def classes_from_json(stored: Mapping[str, Any], wordnet: str) -> Classes:
         groups=dict(stored.get("groups", ())),
         wordnet=wordnet,
     )
+    classes.taken_for = stored.get("taken_for")
+    return classes

@@ -6,11 +6,18 @@ from collections.abc import Callable
 
 from locsem._errors import InputError
 from locsem.lexicon._class_rows import ClassRow, classes_from_rows, rows_of
-from locsem.lexicon._classes import Classes
+from locsem.lexicon._classes import Classes, classes_from_json, classes_to_json
 from locsem.lexicon._entries import Entry
 from locsem.lexicon._labels import parse_label
 from locsem.lexicon._recogniser import Match, name_forms, possible_senses, recognise, written_senses
 from locsem.lexicon._wordnet import WordNet
+
+_NOTE = "lists the classes of the preset {}, and is read by its senses"
+
+
+def preset_note(table: Classes) -> str | None:
+    """For a table that took a preset's senses when it was read."""
+    return table.taken_for and _NOTE.format(table.taken_for)
 
 
 def with_known_senses(own: Classes) -> Classes:
@@ -18,16 +25,16 @@ def with_known_senses(own: Classes) -> Classes:
     if own.names:
         return _corrected(own)
     match = recognise(own, in_part=True)
-    return own if match is None else _with_preset(own, match)
+    return own if match is None else taken_for(_with_preset(own, match), match)
 
 
 def as_benchmark(own: Classes, keep: Callable[[str], bool] = lambda _: False) -> tuple[Classes, str | None]:
     """A benchmark's word list with its preset's senses, and a note. Labels that `keep` picks stay words."""
     match = None if len(own.names) == len(own) else recognise(own)
     if match is None:
-        return own, None
+        return own, preset_note(own)
     agreed = frozenset(key for key in match.agreed if not any(map(keep, own.entries[key].labels)))
-    note = f"lists the classes of the preset {match.preset.name}, and is read by its senses"
+    note = _NOTE.format(match.preset.name)
     if others := len(own) - len(match.unused) - len(agreed):
         note += f", but for {others} of its names"
     return _with_preset(own, match._replace(agreed=agreed)), note
@@ -41,7 +48,12 @@ def _corrected(own: Classes) -> Classes:
     stale = [key for key in match.agreed if own.entries[key].labels == (published.get(match.keys[key]),)]
     for key in stale:
         rows[key] = rows[key]._replace(entry=own.entries[key]._replace(labels=theirs[key].labels))
-    return classes_from_rows(rows, own.wordnet.version) if stale else own
+    return taken_for(classes_from_rows(rows, own.wordnet.version), match) if stale else own
+
+
+def taken_for(table: Classes, match: Match) -> Classes:
+    """A copy that says which preset it was recognised as."""
+    return classes_from_json(classes_to_json(table) | {"taken_for": match.preset.name}, table.wordnet.version)
 
 
 def _with_preset(own: Classes, match: Match) -> Classes:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from locsem.lexicon import Classes, as_benchmark, foreground_id
+from locsem.lexicon import Classes, as_benchmark, foreground_id, preset_note
 from locsem.records._arrays import Floats, Ints, group_pairs, totals
 from locsem.records._objects import without_map
 from locsem.records._overlap import NARROW_CELL, WIDE_CELL, Overlap, pieces_from_extras
@@ -114,10 +114,14 @@ class Dataset:
         """A list of a benchmark's words takes its preset's senses. The saved run keeps the list."""
         aliases = setup.settings.aliases
 
+        def is_aliased(text: str) -> bool:
+            return bool(aliases and aliases.of(text, setup.wordnet))
+
         def lent(side: str, table: Classes | None) -> Classes | None:
-            if table is None or setup.settings.reading == "literal":
-                return table
-            table, note = as_benchmark(table, lambda text: bool(aliases and aliases.of(text, setup.wordnet)))
+            if table is None:
+                return None
+            is_literal = setup.settings.reading == "literal"
+            table, note = (table, preset_note(table)) if is_literal else as_benchmark(table, is_aliased)
             self.notes += [f"The {side}'s table {note}"] if note else []
             return table
 

@@ -15,6 +15,7 @@ from locsem.lexicon import (
     as_benchmark,
     load_wordnet,
     meanings,
+    preset_note,
     with_ignored,
     with_senses_filled,
 )
@@ -51,7 +52,7 @@ def command(
         raise InputError(f"{out}: tables are written as TSV; end the name with .tsv")
     given, notes, guesses = read_table(table, id_column=id_column, wordnet=load_wordnet(wordnet).version)
     classes = with_ignored(given, ignore)
-    read, note = as_benchmark(classes) if reading == "natural" else (classes, None)
+    read, note = as_benchmark(classes) if reading == "natural" else (classes, preset_note(classes))
     notes += [f"The table {note}"] if note else []
     if fill_senses:
         classes = read = with_senses_filled(read, reading)

@@ -69,8 +69,6 @@ def _read_file(path: StrPath, id_column: str | None, wordnet: str) -> Reading:
             return read_sheet(sheet_from_text(text), id_column, wordnet)
         reading = read_sheet(sheet, id_column, wordnet)
     classes = with_known_senses(reading.classes) if {"id", "name"} <= set(sheet.header) else reading.classes
-    if classes is not reading.classes:
-        reading.notes.append("Senses come from a preset with the same ids and names")
     return reading._replace(classes=classes)
 
 

@@ -51,7 +51,7 @@ def as_read(keyword: str) -> str:
         reading = read_label(keyword, load_wordnet(BUNDLED_VERSION))
     except InputError:  # a model can learn any text, be it no label
         return keyword
-    describes = reading.rule in ("cut", "of") or words[0] in _ARTICLES or words[0].isdecimal()
+    describes = reading.rule in ("cut", "of", "lead-in") or words[0] in _ARTICLES or words[0].isdecimal()
     return (
         reading.words if describes and reading.label.kind is Kind.WORD and not reading.is_literal else keyword
     )

@@ -18,6 +18,7 @@ from locsem.lexicon import (
     as_id,
     foreground_id,
     recognise,
+    taken_for,
     with_ignored,
     with_known_senses,
 )
@@ -56,7 +57,7 @@ def _table_of(names: Sequence[str], wordnet: WordNet) -> Classes:
     own = Classes(list(names), wordnet=wordnet)
     match = recognise(own)
     if match and match.agreed == own.entries.keys() == match.preset.names.keys() and match.has_same_ids:
-        return match.preset.classes
+        return taken_for(match.preset.classes, match)
     return with_known_senses(own)
 
 
