@@ -187,6 +187,30 @@ def test_what_the_benchmarks_include(preset, pairs):
     assert mapped(preset, Classes(list(expected))) == expected
 
 
+def test_an_included_phrase_takes_in_those_that_go_on_alike():
+    expected = {
+        "a man riding a bike": "rider",
+        "a woman is on her bicycle": "rider",
+        "a man on a phone": "person",
+        "a man": "person",
+        "a dog riding a bike": None,
+        "a stone wall": "wall",
+        "the street": "road",
+    }
+    assert mapped("cityscapes19", Classes(list(expected))) == expected
+
+
+@pytest.mark.parametrize("reading", ["natural", "literal"])
+def test_the_result_names_the_preset_that_a_files_categories_took(tmp_path, reading):
+    categories = [{"id": 17, "name": "cat"}, {"id": 74, "name": "mouse"}]
+    (path := tmp_path / "coco.json").write_text(json.dumps({"categories": categories}))
+    evaluator = Evaluator(Classes.load(path, ignore=[0]), reading=reading)
+    evaluator.add("a", [[17, 74]], [[17, 74]])
+    evaluator.save(tmp_path / "run.npz")
+    (note,) = Evaluator.load(tmp_path / "run.npz").result().notes
+    assert re.match(r"The truth's table .* preset coco", note)
+
+
 def test_a_dining_table_is_a_table_but_a_desk_is_no_dining_table():
     assert mapped("ade150", PRESETS["voc"].classes)["diningtable"] == "table"
     assert mapped("voc", Classes(["desk", "coffee table"])) == {"desk": None, "coffee table": None}

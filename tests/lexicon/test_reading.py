@@ -22,6 +22,18 @@ from locsem.lexicon._wordnet import load_wordnet
         ("hot dog", "hot dog", "as written"),
         ("carbon 14", "carbon 14", "as written"),
         ("a cow.", "cow", "article"),
+        ("the street", "street", "article"),
+        ("a battery", "battery", "article"),
+        ("the hague", "the hague", "as written"),
+        ("The main object in the image is a cat.", "cat", "lead-in"),
+        ("it looks like a dog", "dog", "lead-in"),
+        ("a black background with a tree", "tree", "lead-in"),
+        ("the man is a skier", "man", "cut"),
+        ("a grassy area", "grass", "view or state"),
+        ("a muddy patch", "mud", "view or state"),
+        ("non-flooded road", "road", "last noun"),
+        ("a car-free street", "street", "last noun"),
+        ("a do not enter sign", "sign", "last noun"),
         ('"A hot dog"', "hot dog", "article"),
         ("2 zebras", "zebras", "last noun"),
         ("a red double-decker bus.", "bus", "last noun"),
@@ -36,7 +48,7 @@ from locsem.lexicon._wordnet import load_wordnet
         ("no parking sign", "sign", "last noun"),
         ("a husky", "husky", "article"),
         ("on the left, a dog", "dog", "last noun"),
-        ("this is a tall brick building", "building", "last noun"),
+        ("this is a tall brick building", "building", "lead-in"),
         ("brown teddy bear", "teddy bear", "compound"),
         ("wood dining table", "dining table", "compound"),
         ("an old chest of drawers", "chest of drawers", "compound"),
@@ -194,8 +206,8 @@ def test_any_text_resolves():
 
 
 def test_the_docstrings_example():
-    failed, tried = doctest.testmod(_reading)
-    assert (failed, tried) == (0, 3)
+    failed, tried = doctest.testmod(_reading, extraglobs={"locsem": locsem})
+    assert tried and not failed
 
 
 def test_another_wordnet_reads_phrases_too():
@@ -215,3 +227,8 @@ def test_lookup_shows_the_words_the_concept_and_the_rule(cli):
     assert list(json.loads(cli("lookup", "tiger", "--json").stdout)[0]) == [
         "label", "concept", "offset", "synonyms", "gloss", "ancestors",
     ]  # fmt: skip
+
+
+@pytest.mark.parametrize("text", ["non-road", "non building", "nonroad"])
+def test_a_negated_noun_is_not_that_noun(text):
+    assert locsem.resolve(text).concept is None

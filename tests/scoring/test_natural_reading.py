@@ -54,6 +54,34 @@ def test_a_head_may_be_a_name_unless_a_qualifier_rules_it_out():
     assert classes_of(result) == ["cow", "stop sign", None]
 
 
+def test_a_truth_phrase_is_a_compound_as_a_name_is():
+    phrases = ["the patient's left lung", "right lung with a nodule"]
+    assert classes_of(word_for_word(["left lung", "right lung"], phrases).result()) == [
+        "left lung",
+        "right lung",
+    ]
+
+
+def test_the_report_keeps_the_largest_guesses_of_each_kind(monkeypatch):
+    monkeypatch.setattr("locsem.web.report._guesses._MOST_OF_A_KIND", 1)
+    evaluator = Evaluator(["vehicle.n.01"], ["a red bus", "a blue bus"])
+    evaluator.add("a", [[0] * 3], [[0, 1, 1]])
+    table = guess_table(result := evaluator.result())
+    labels = {table["texts"][row[1 + table["fields"].index("label")]] for row in table["rows"]}
+    assert (labels, table["leftOut"]) == ({"a blue bus"}, len(table["rows"]))
+    assert "a red bus" in {guess.label for guess in result.guesses}
+
+
+def test_links_in_other_forms_are_read_or_refused(tmp_path):
+    (tmp_path / "words.txt").write_text("ciel: sky\n")
+    assert word_for_word(["sky"], ["ciel"], aliases=tmp_path / "words.txt").result().miou.score == 1
+    (tmp_path / "words.yaml").write_text("ciel: sky\n")
+    with pytest.raises(InputError, match="is YAML"):
+        Evaluator(["sky"], aliases=tmp_path / "words.yaml")
+    with pytest.raises(InputError, match="has a mapping under 'finding X'"):
+        Evaluator(["NCR"], taxonomy={"finding X": {"NCR": {}}})
+
+
 def test_numbers():
     named = word_for_word(["Segment_2", "Segment_3"], ["segment 2", "Segment_3"]).result()
     assert (list(named.per_concept), named.miou.score) == (["segment_2", "segment_3"], 1)

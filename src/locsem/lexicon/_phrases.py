@@ -3,11 +3,11 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from locsem.lexicon._labels import word_label
-from locsem.lexicon._senses import can_be_seen, choose_sense, is_a, is_kind_of
+from locsem.lexicon._senses import can_be_seen, choose_sense, in_presets, is_a, is_kind_of
 from locsem.lexicon._wordnet import WordNet
 from locsem.lexicon._words import (
     CONJUNCTIONS,
@@ -15,6 +15,8 @@ from locsem.lexicon._words import (
     DETERMINERS,
     LEADS,
     NEGATIONS,
+    PICTURES,
+    PLACEHOLDERS,
     PREPOSITIONS,
     RELATIVES,
     VIEWS,
@@ -34,6 +36,10 @@ _BREAKS = COPULAS | CONJUNCTIONS | PREPOSITIONS | RELATIVES | _STOPS | LEADS
 _LINKS = COPULAS | CONJUNCTIONS | _STOPS | {"of"}  # past these, the subject may be still to come
 _GRAMMAR = _BREAKS | DETERMINERS | {"'s"}
 _ONE = frozenset({"a", "an", "one", "another"})
+_ARTICLES = frozenset({"a", "an", "the"})
+_BEING = COPULAS | {"be", "'s", "resembles"}
+_FREE_OF = re.compile(r"[^\W_]+-free(?![^\W_])")
+_STUFF = ("substance", "plant", "object", "phenomenon")
 _THINGS = ("artifact", "animal", "food", "plant")
 _END = Word(".")
 _LONGEST_COMPOUND = 4
@@ -55,7 +61,7 @@ def find_head(spelling: str, wordnet: WordNet) -> Head | None:
     # Most heads are settled by a phrase's opening, which many phrases share.
     opening = _COMMON_CUT.search(spelling)
     head = _head(spelling[: opening.end()], wordnet) if opening else None
-    if head is None or head.rule != "cut":
+    if head is None or head.rule != "cut" or head.word in PLACEHOLDERS:
         head = _head(spelling, wordnet)
     return Head(head.word, "qualifier", qualifiers) if head and qualifiers else head
 
@@ -65,13 +71,43 @@ def _head(spelling: str, wordnet: WordNet) -> Head | None:
     lexicon = vocabulary(wordnet)
     if "'" in spelling or "\u2019" in spelling:
         spelling = _POSSESSIVE.sub("_'s", spelling)
+    if "-free" in spelling:
+        spelling = _FREE_OF.sub("_", spelling)
     only_letters = spelling.replace("_", "").isalpha()  # the usual case, and quicker than the pattern
     tokens = (spelling.replace("_", " ").split() if only_letters else _TOKEN.findall(spelling))[:_MOST_WORDS]
     if len(tokens) == 2 and spelling == "-".join(tokens) and _is_material(tokens[0], tokens[1], lexicon):
         return Head(tokens[0], "qualifier", (tokens[1],))
     words = list(chain.from_iterable(map(lexicon.words, tokens)))
+    if "non" in spelling:
+        words = _less_negated(words)
+    start = _after_lead_in(words)
+    if start and (head := _first_head(words[start:], lexicon)):
+        return Head(head.word, "lead-in")
     head = _first_head(words, lexicon)
     return Head(head.word, "run together") if head and len(words) > len(tokens) == 1 else head
+
+
+def _less_negated(words: list[Word]) -> list[Word]:
+    """A "non-road" is no road, but a "non-flooded road" is one."""
+    return [word for last, word in pairwise([_END, *words]) if "non" not in (last.text, word.text)]
+
+
+def _after_lead_in(words: list[Word]) -> int:
+    """Where the answer starts in "the object is a car", "it looks like a dog" and "an image with a cat"."""
+    last = ""
+    for place, (word, following) in enumerate(pairwise(words), 1):
+        text = word.text
+        if text in NEGATIONS:
+            break
+        if following.text in _ARTICLES and (
+            text in _BEING or (last, text) == ("looks", "like") or (last in PICTURES and text == "with")
+        ):
+            return place
+        is_filler = text in _GRAMMAR or text in PLACEHOLDERS or word.adjective or word.closing
+        if word.noun and not is_filler:
+            break
+        last = text
+    return 0
 
 
 def only_adjectives(spelling: str, wordnet: WordNet) -> bool:
@@ -137,8 +173,8 @@ def _run(words: list[Word], start: int, lexicon: Vocabulary) -> tuple[list[Word]
             if noun or (run and not run[-1].measure and (run[-1].noun or run[-1].mostly_verb)):
                 break
             single = text in _ONE
-        elif text == "no" and not run and any(later.text == "sign" for later in words[end:]):
-            continue  # "no parking sign"
+        elif text in ("no", "do", "not") and not run and any(later.text == "sign" for later in words[end:]):
+            continue  # "no parking sign", "do not enter sign"
         elif text in _BREAKS:
             if (
                 noun
@@ -217,7 +253,18 @@ def _last_resort(run: list[Word], lexicon: Vocabulary) -> Head | None:
     if word.visible and not word.colour and _category(word.text, lexicon) in _THINGS:
         return Head(word.text, "last noun" if word is run[-1] else "view or state")
     last = run[-1] if run else _END
+    if last.closing and (stuff := _stuff_of(word, lexicon)):
+        return Head(stuff, "view or state")
     return Head(last.text, "last noun") if last.visible and last.closing and last.noun else None
+
+
+def _stuff_of(adjective: Word, lexicon: Vocabulary) -> str | None:
+    """What a "grassy" or "muddy" area is of."""
+    stem = adjective.text.removesuffix("y")
+    if not adjective.adjective or stem == adjective.text or len(stem) < 4:  # "tiny" is not of tin
+        return None
+    nouns = filter(in_presets, (stem, stem[:-1] if stem[-1] == stem[-2] else stem + "e"))
+    return next((noun for noun in nouns if _category(noun, lexicon) in _STUFF), None)
 
 
 def _category(noun: str, lexicon: Vocabulary) -> str:

@@ -192,9 +192,10 @@ def _bare(spelling: str) -> str:
 
 
 def _unnumbered(text: str, spelling: str, wordnet: WordNet) -> Reading:
-    if label := _whole(spelling, wordnet):
-        return _chosen(label, "as written", spelling, wordnet)
     bare = _bare(spelling)
+    # WordNet's "the Street" and "A battery" are not what an article and a noun mean.
+    if (label := _whole(spelling, wordnet)) and not (_ARTICLE.match(spelling) and _whole(bare, wordnet)):
+        return _chosen(label, "as written", spelling, wordnet)
     if "," in bare and not _ARTICLE.match(spelling) and (label := _synonyms(text, bare, wordnet)):
         return _chosen(label._replace(spelling=spelling), "synonyms", bare, wordnet)
     if ".n." in bare and _OWN_SENSE.fullmatch(bare) and not _whole(bare, wordnet):

@@ -58,6 +58,12 @@ MEASURES = (
 """)
 )
 
+# A sentence that begins with these has yet to say what it sees.
+PICTURES = _words("image picture photo photograph scene background")
+PLACEHOLDERS = PICTURES | _words(
+    "object thing item subject region area segment mask answer label class category"
+)
+
 _ENDINGS = {
     "s": (("s", ""), ("es", ""), ("ies", "y")),
     "ed": (("ed", "e"), ("ed", "")),

@@ -1,14 +1,24 @@
 """What the class map learns from a table that lists a benchmark's classes, or says what they include."""
 
+import re
 from collections.abc import Iterable
 from functools import cached_property
 
-from locsem.lexicon import Entry, name_forms, parse_label, recognise, spelling_of
+from locsem.lexicon import Entry, Reading, name_forms, parse_label, read_label, recognise, spelling_of
 from locsem.measures._senses import WordSenses
 from locsem.measures._truth_classes import TruthClasses
 
 _BACKGROUND = Entry(("background",), name="background")
 _VOC_CLASSES = 20
+_ARTICLES = re.compile(r"(?<![^_])(?:an?|the|his|her|is|are)_")
+
+
+def _after_head(reading: Reading) -> str:
+    """The words that follow the head, less articles and "is", each closed by an underscore."""
+    if not reading.is_phrase or reading.rule not in ("cut", "of", "lead-in", "view or state"):
+        return ""
+    rest = f"_{reading.bare}_".partition(f"_{reading.label.word}_")[2]
+    return _ARTICLES.sub("", rest)
 
 
 class BenchmarkRules:
@@ -20,9 +30,15 @@ class BenchmarkRules:
         numbers = self._vocabulary.entry_numbers.get(None, {})
         self._class_of = {key: int(classes.of_entry[number]) for key, number in numbers.items()}
         self._included: dict[str, set[int]] = {}
+        # By the words after the head: the head's sense, and the class.
+        self._described: dict[str, list[tuple[int, int]]] = {}
         for key, items in self._setup.classes.includes.items() if self._setup.classes else ():
             for item in items if key in self._class_of else ():
                 self._included.setdefault(spelling_of(item), set()).add(self._class_of[key])
+                reading = read_label(item, self._vocabulary.wordnet)
+                if reading.sense is not None and (rest := _after_head(reading)):
+                    self._described.setdefault(rest, []).append((reading.sense, self._class_of[key]))
+        self._descriptions = tuple(self._described)
 
     def listed(self, number: int) -> set[int]:
         """A word of a benchmark's list counts as the class in whose place it stands."""
@@ -43,6 +59,18 @@ class BenchmarkRules:
             return set()
         forms = (text, *self._vocabulary.wordnet.base_forms(text))
         return {c for form in forms for c in self._included.get(form, ())}
+
+    def describing(self, number: int) -> set[int]:
+        """Those that include a phrase such as "person riding", which takes in "a man riding a bike"."""
+        reading = self._vocabulary.words[number].reading
+        if not (self._descriptions and (rest := _after_head(reading)).startswith(self._descriptions)):
+            return set()
+        return {
+            c
+            for start in filter(rest.startswith, self._descriptions)
+            for head, c in self._described[start]
+            if self._meanings.nearest_above(number, (head,))
+        }
 
     def narrowed(self, number: int, tied: set[int]) -> set[int]:
         """Of a benchmark's classes of one concept: the namesake, the "-other", or the plainest name."""

@@ -45,7 +45,7 @@ class ClassMap:
         word = self._meanings.dataset.vocabulary.words[number]
         if not word.reading.is_phrase or word.name or word.entry is not None:
             return number
-        if self._rules and self._rules.listed(number):
+        if self._rules and (self._rules.listed(number) or self._rules.describing(number)):
             return number
         is_class = word.called in self.classes.by_name or word.called in self.classes.by_spelling
         return is_class and word.called, word.concept, word.label.word, word.label.candidates
@@ -59,6 +59,8 @@ class ClassMap:
         yield "name", {c for c in classes.by_name.get(word.name, ()) if classes.concepts[c] == stated}
         if self._rules and not word.reading.is_alias:
             yield "preset", self._rules.listed(number)
+        if self._rules and word.concept is None and word.reading.bare not in classes.by_name:
+            yield "includes", self._rules.describing(number)
         yield "name", classes.by_name.get(word.called, set())
         yield "spelling", classes.by_spelling.get(word.called, set())
         for senses in (meanings.senses[number], word.label.candidates if stated is None else stated):

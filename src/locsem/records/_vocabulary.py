@@ -103,8 +103,12 @@ class Vocabulary:
         slots |= {table: table for table in truth_tables}
         for slot, table in slots.items():
             self._add_truth(slot, table)
-        self._name_endings = {name.rpartition("_")[2] for name in self.named if "_" in name}
         links = [*self._given_links(), *(link for item in slots.items() for link in self._included(*item))]
+        self._compounds = {
+            *self.named,
+            *(own for own, concept in self._own.items() if concept in self._heads),
+        }
+        self._name_endings = {name.rpartition("_")[2] for name in self._compounds if "_" in name}
         self.linked = {concept for link in links for concept in link}
         self.taxonomy = Taxonomy(self.wordnet, links, self._heads, self.concept_names)
         with collector_paused():
@@ -346,9 +350,9 @@ class Vocabulary:
             if reading.sense in label.base_senses:
                 forms += self.wordnet.base_forms(label.word)
             if reading.is_phrase and not self._name_endings.isdisjoint(forms):
-                # A class's name is a compound too: "a red stop sign".
+                # A name or a phrase of the truth is a compound too: "a red stop sign".
                 before = f"_{reading.bare}".partition(f"_{label.word}")[0].split("_")[1 - _LONGEST_NAME :]
                 endings = ("_".join([*before[i:], form]) for i in range(len(before)) for form in forms)
-                texts += (ending for ending in endings if ending in self.named)
+                texts += (ending for ending in endings if ending in self._compounds)
             texts += forms
         return next(filter(self._is_known, texts), reading.bare)
