@@ -207,7 +207,7 @@ def test_any_text_resolves():
 
 def test_the_docstrings_example():
     failed, tried = doctest.testmod(_reading, extraglobs={"locsem": locsem})
-    assert tried and not failed
+    assert (failed, tried) == (0, 5)
 
 
 def test_another_wordnet_reads_phrases_too():
