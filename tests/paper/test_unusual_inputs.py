@@ -108,3 +108,13 @@ def test_labelme_among_photos_of_two_kinds(tmp_path):
         written(saved(tmp_path / "t" / name, photo).with_suffix(".json"), json.dumps(document))
         saved(tmp_path / "p" / f"{name[0]}.png", MASK)
     assert locsem.score(tmp_path / "t", tmp_path / "p", TWO).miou.score == 1
+
+
+def test_runs_of_other_measures_share_a_column():
+    runs = {"a": locsem.score(MASK, MASK, TWO), "b": locsem.score(MASK, MASK * 0, TWO, measures=["miou"])}
+    assert locsem.table(runs, "csv", measures="miou,dice", benchmarks="x").splitlines() == [
+        '"model","x mIoU","x Dice"',
+        '"a",100.0,100.0',
+        '"b",37.5,""',
+    ]
+    assert "kept apart" not in locsem.table(runs, intervals=True, draws=100)

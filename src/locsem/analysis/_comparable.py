@@ -1,6 +1,7 @@
 """Whether two runs differ in nothing but their predictions."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
 
@@ -10,16 +11,19 @@ from locsem.records import Dataset, Floats, Ints, record_difference
 _TRUE_EXTRAS = {"true_labels", "true_crowds", "true_sizes", "negative", "not_exhaustive"}
 
 
-def check_comparable(a: Dataset, b: Dataset) -> None:
-    for differences in (_other_setup, _other_images, _other_objects, _other_truth):
-        for difference in differences(a, b):
-            raise InputError(f"cannot compare runs {difference}")
+def check_comparable(a: Dataset, b: Dataset, *, any_measures: bool = False) -> None:
+    """With `any_measures`, they may have been asked for different measures, which changes no figure."""
+    others = (_other_images(a, b), _other_objects(a, b), _other_truth(a, b))
+    for difference in chain(_other_setup(a, b, any_measures), *others):
+        raise InputError(f"cannot compare runs {difference}")
 
 
-def _other_setup(a: Dataset, b: Dataset) -> Iterator[str]:
+def _other_setup(a: Dataset, b: Dataset, any_measures: bool) -> Iterator[str]:
     settings = b.setup.settings._replace(strict=a.setup.settings.strict, trust_ids=a.setup.settings.trust_ids)
     # What AP compares is checked by the records.
     settings = settings._replace(iou_type=a.setup.settings.iou_type)
+    if any_measures:
+        settings = settings._replace(measures=a.setup.settings.measures)
     # A class map belongs to a vocabulary.
     if a.vocabulary.words != b.vocabulary.words:
         settings = settings._replace(class_map=a.setup.settings.class_map)

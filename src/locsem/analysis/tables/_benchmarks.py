@@ -93,7 +93,7 @@ def arrange(entries: Sequence[Entry], titles: Sequence[str] | None) -> tuple[lis
 
 def _difference(a: Result, b: Result) -> str | None:
     try:
-        check_comparable(a.dataset, b.dataset)
+        check_comparable(a.dataset, b.dataset, any_measures=True)
     except InputError as error:
         return str(error)
     return None
