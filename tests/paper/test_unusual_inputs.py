@@ -118,3 +118,13 @@ def test_runs_of_other_measures_share_a_column():
         '"b",37.5,""',
     ]
     assert "kept apart" not in locsem.table(runs, intervals=True, draws=100)
+
+
+def test_a_gif_that_has_lost_unused_colours(tmp_path):
+    image = Image.fromarray(MASK * 2)
+    image.putpalette([0, 0, 0, 128, 0, 0, 0, 128, 0])
+    image.save(tmp_path / "whole.gif", optimize=False)
+    image.save(tmp_path / "thinned.gif", optimize=True)
+    assert (read_map(tmp_path / "whole.gif") == MASK * 2).all()
+    with pytest.raises(InputError, match="unused colours"):
+        read_map(tmp_path / "thinned.gif")

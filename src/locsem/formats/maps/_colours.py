@@ -70,6 +70,18 @@ def ids_of_colours(path: StrPath, rgb: NDArray[np.uint8], colours: Colours | Non
     )
 
 
+def check_not_thinned(path: StrPath, indices: Ids, palette: bytes) -> None:
+    """Refuses the VOC palette less some of its colours, where the later ones have moved up."""
+    shown = dict(enumerate(zip(palette[::3], palette[1::3], palette[2::3], strict=False)))
+    used = present_ids(indices)
+    ids = [VOC_COLOURS.get(shown.get(index, _BLACK), -1) for index in used]
+    if ids != used and ids[0] >= 0 and ids == sorted(set(ids)) and used[-1] == len(used) - 1:
+        raise InputError(
+            f"{path}: has the VOC palette without its unused colours, so its indices are not its ids; "
+            'read it by its colours with `colours="voc"`'
+        )
+
+
 def ids_of_palette(path: StrPath, indices: Ids, palette: bytes, colours: Colours) -> Ids:
     """The indices stand where the palette is in id order, or has nothing to do with the colour table."""
     shown = list(zip(palette[::3], palette[1::3], palette[2::3], strict=False))

@@ -22,7 +22,7 @@ from locsem.formats.maps._checks import (
     pixel_limit,
     whole_numbers,
 )
-from locsem.formats.maps._colours import Colours, ids_of_colours, ids_of_palette
+from locsem.formats.maps._colours import Colours, check_not_thinned, ids_of_colours, ids_of_palette
 from locsem.formats.maps._images import read_image, read_palette
 from locsem.formats.maps._matlab import read_matlab
 from locsem.formats.maps._nifti import NIFTI_SUFFIXES, read_nifti
@@ -73,9 +73,11 @@ def read_map(
         values = values if is_volume else _one_channel(path, values, colours, foreground)
         ids = _ids(path, values, foreground, no_data, None if palettes and no_data == 255 else named)
     # Programs that write GIF drop the colours that an image does not use, and so change the indices.
-    by_colour = colours and foreground is None and (palettes or os.fspath(path).lower().endswith(".gif"))
-    if colours and by_colour and (palette := read_palette(path)):
-        return ids_of_palette(path, ids, palette, colours)
+    by_colour = (colours and palettes) or os.fspath(path).lower().endswith(".gif")
+    if by_colour and foreground is None and (palette := read_palette(path)):
+        if colours:
+            return ids_of_palette(path, ids, palette, colours)
+        check_not_thinned(path, ids, palette)
     return ids
 
 
