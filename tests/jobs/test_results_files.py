@@ -372,3 +372,20 @@ def test_the_other_of_coco_stuff_counts_in_pq(score):
     ids = {"category_id": lambda entry: {1: 92, 2: 183}[entry["category_id"]]}
     truth = truth_with(**ids) | {"categories": [{"id": 92, "name": "banner"}, {"id": 183, "name": "other"}]}
     assert score(truth, each(RESULTS, **ids), classes="coco-stuff").pq.classes == 2
+
+
+@pytest.mark.parametrize("scale", [1, 2])
+def test_resized_masks_may_have_boxes_at_either_size(score, scale):
+    results = each(
+        RESULTS,
+        segmentation=lambda entry: runs([2 * n for n in entry["bbox"]], (2 * HEIGHT, 2 * WIDTH)),
+        bbox=lambda entry: [scale * n for n in entry["bbox"]],
+    )
+    assert score(results=results, resize=True, iou_type="bbox").ap.score == score(iou_type="bbox").ap.score
+
+
+def test_what_is_not_needed_of_the_truth_is_not_refused(score):
+    truth = truth_with("segmentation", confidence="high", score=float("nan"))
+    truth["images"] = each(TRUTH["images"], height=0, width=0)
+    results = each(RESULTS, "score", "segmentation", conf=lambda entry: entry["score"])
+    assert score(truth, results).ap.score == score(iou_type="bbox").ap.score

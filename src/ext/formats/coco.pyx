@@ -32,6 +32,7 @@ cdef extern from "coco_scan.h" nogil:
         row_list rows
         distinct_texts images, labels
         size_t used, fault
+        bint skips_scores
 
     ctypedef struct json_span:
         const char *start
@@ -62,6 +63,9 @@ cdef class Scan:
     """Its buffer is the rows so far. Once that is taken, nothing more may be fed."""
 
     cdef coco_scan scan
+
+    def __cinit__(self, bint skips_scores=False):
+        self.scan.skips_scores = skips_scores
 
     def __dealloc__(self):
         coco_scan_free(&self.scan)

@@ -172,7 +172,8 @@ static scan_status read_field(coco_scan *scan, json_text *text, coco_row *row, c
     } else if (SPAN_IS(key, "category_id") || SPAN_IS(key, "label") || SPAN_IS(key, "category_name") ||
                SPAN_IS(key, "caption") || SPAN_IS(key, "phrase") || SPAN_IS(key, "text")) {
         return keep_field(text, field, &scan->labels);
-    } else if (SPAN_IS(key, "score") || (SPAN_IS(key, "confidence") && isnan(row->score))) {
+    } else if (!scan->skips_scores && (SPAN_IS(key, "score") ||
+                                       ((SPAN_IS(key, "confidence") || SPAN_IS(key, "conf")) && isnan(row->score)))) {
         if (finite_number(text, &row->score)) return FINE;
         status = SCAN_BAD_SCORE;
     } else if (SPAN_IS(key, "bbox")) {

@@ -50,6 +50,7 @@ typedef struct {
     GROWING(coco_row) rows;
     distinct_texts images, labels;
     size_t used, fault; /* in the latest text: the end of the last whole entry with its comma, and the byte at fault */
+    bool skips_scores;  /* as in the truth, whose annotators may write anything there */
 } coco_scan;
 
 /* `text` begins before an entry, lies at `offset` in its file, is under 4 GiB and is followed by a zero byte.

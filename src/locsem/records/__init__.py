@@ -27,7 +27,7 @@ from locsem.records._origin import (
 from locsem.records._overlap import Overlap, count_overlap
 from locsem.records._pixels import as_array, as_pixels, refuse_one_hot
 from locsem.records._record import ImageId, Legend, Record, as_image_id, image_order, record_difference
-from locsem.records._run_lengths import MAX_MASK_PIXELS, RunLengths, mask_fault, run_lengths_of
+from locsem.records._run_lengths import MAX_MASK_PIXELS, RunLengths, are_shares, mask_fault, run_lengths_of
 from locsem.records._saved_run import KIND, check_run_output, read_run, write_run
 from locsem.records._segmentation import Segmentation
 from locsem.records._settings import CHOICES, PAPER, Reference, Settings

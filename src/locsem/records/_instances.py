@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from locsem._errors import InputError
+from locsem._ext.masks import Masks
 from locsem.lexicon import as_id, as_ids
 from locsem.records._arrays import Floats
 from locsem.records._pixels import as_array
@@ -130,14 +131,21 @@ class Instances:
         return None if self.masks is None else self.masks.shape
 
     def resized(self, shape: Sequence[int]) -> "Instances":
-        """The same objects in an image of another height and width, by nearest neighbour."""
+        """The same objects in an image of another height and width, by nearest neighbour.
+
+        Boxes are scaled too, unless they fit the resized masks better as they are.
+        """
         if self.masks is None:
             return self
         other = copy.copy(self)
         other.masks = resized(self.masks, shape)
         other.image_size = other.masks.shape
         down, across = np.divide(other.masks.shape, self.masks.shape)
-        other.boxes = None if self.boxes is None else self.boxes * (across, down, across, down)
+        if self.boxes is not None:
+            # Many models give masks at their own resolution, and boxes at the image's.
+            extents = np.frombuffer(Masks(*other.masks).extents()).reshape(-1, 5)
+            choices, seen = (self.boxes * (across, down, across, down), self.boxes), extents[:, 4] > 0
+            other.boxes = min(choices, key=lambda boxes: np.abs(boxes - extents[:, :4])[seen].sum())
         other.areas = None if self.areas is None else self.areas * (across * down)
         return other
 

@@ -20,12 +20,13 @@ from locsem.formats.annotations._fields import (
     objects_field,
     stamp_of,
 )
-from locsem.formats.annotations._geometry import are_corners, are_shares, check_polygons
+from locsem.formats.annotations._geometry import are_corners, check_polygons
 from locsem.formats.annotations._images import Image, Images, ids_by_name, ids_in_truth, list_images, own_ids
 from locsem.formats.annotations._masks import Manner, MasksItem
 from locsem.formats.annotations._panoptic import PanopticItem, Segments, png_folder, png_path, read_segments
 from locsem.formats.annotations._scan import ABSENT, POLYGONS, ROW, Entries, Rows, read_document
 from locsem.formats.maps import MAX_PIXELS, pixel_limit
+from locsem.records import are_shares
 
 Role = Literal["truth", "prediction"]
 Uncovered = Literal["background", "void"]
@@ -55,7 +56,7 @@ class Annotations:
         self.path, self._is_truth, self._max_pixels = path, role == "truth", pixel_limit(max_pixels)
         self.notes: list[str] = []
         self._images: Images = {}
-        self._file, sections, found = read_document(path, jobs)
+        self._file, sections, found = read_document(path, jobs, scores=not self._is_truth)
         entries = found or Entries(np.empty(0, ROW), [], [])
         self._rows, listed = entries.rows, objects_field(path, sections, "images")
         self._is_two_channel = not entries.images and bool(listed) and (found is None or masks is not None)
@@ -119,7 +120,7 @@ class Annotations:
         masks = masks or not has_boxes or (self._is_truth and bool(np.isnan(rows["area"][~lacks_mask]).any()))
         if masks and len(rows):
             check_polygons(self.path, rows, sizes, self._place)
-        lacks_score = np.isnan(rows["score"]) | self._is_truth
+        lacks_score = np.isnan(rows["score"])
         if lacks_score.any() and not lacks_score.all():
             raise InputError(
                 f"{self._place(lacks_score.argmax())}: only some results have a 'score'; "
@@ -130,7 +131,7 @@ class Annotations:
             self._is_truth,
             masks,
             box_format,
-            not lacks_score.any(),
+            not (self._is_truth or lacks_score.any()),
             self.background_id,
             lowest,
             self._max_pixels,

@@ -8,12 +8,11 @@ from numpy.typing import NDArray
 from locsem._errors import InputError
 from locsem._files import StrPath
 from locsem.formats.annotations._scan import POLYGONS, Rows
+from locsem.records import are_shares
 
 # The height and width for each value of the rows' `image`; NaN where unknown.
 Sizes = NDArray[np.float64]
 
-# Models do not clip what they predict, so a share may be a little above 1.
-_WHOLE = 1.05
 _FAR = 1.1
 _FIRST_ROWS = 1000
 
@@ -28,11 +27,6 @@ def are_corners(rows: Rows, sizes: Sizes) -> bool:
     edges = sizes[rows["image"], ::-1] + 1
     off, far_off = ((first + second > factor * edges).any(axis=1).mean() for factor in (1, _FAR))
     return bool(not (second > _FAR * edges).any() and (off > 0.5 or far_off > 0.2))
-
-
-def are_shares(coordinates: NDArray[np.floating]) -> bool:
-    parts = (coordinates[:_FIRST_ROWS], coordinates)
-    return all((part <= _WHOLE).all() for part in parts) and bool((coordinates % 1).any())
 
 
 def check_polygons(path: StrPath, rows: Rows, sizes: Sizes, place_of: Callable[[int], str]) -> None:

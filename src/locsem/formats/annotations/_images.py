@@ -33,7 +33,7 @@ def list_images(path: StrPath, listed: list[Fields], *, prefer_url: bool) -> Ima
         place, size = f"{path}, image {image_id}", (fields.get("height"), fields.get("width"))
         image = Image(
             file_name_field(place, fields, first) or file_name_field(place, fields, second),
-            None if size == (None, None) else size_of(place, *size),
+            None if size in ((None, None), (0, 0)) else size_of(place, *size),
         )
         if images.setdefault(image_id, image) != image:
             raise InputError(f"{place}: two images have this id; give each its own")

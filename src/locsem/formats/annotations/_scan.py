@@ -73,8 +73,8 @@ class Document(NamedTuple):
 class JsonFile:
     """Stays open, so that masks are read from the file that was scanned even if another takes its name."""
 
-    def __init__(self, path: StrPath) -> None:
-        self.path = path
+    def __init__(self, path: StrPath, *, scores: bool = True) -> None:
+        self.path, self.has_scores = path, scores
         try:
             self._descriptor = os.open(path, os.O_RDONLY)
         except OSError as error:
@@ -157,9 +157,9 @@ class _Part(NamedTuple):
     fault: int
 
 
-def read_document(path: StrPath, jobs: int | None = 1) -> Document:
+def read_document(path: StrPath, jobs: int | None = 1, *, scores: bool = True) -> Document:
     """A list of results is given as the entries of a document with nothing else."""
-    file = JsonFile(path)
+    file = JsonFile(path, scores=scores)
     head = file.read(0, 3)
     if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         raise file.not_utf8()
@@ -234,7 +234,7 @@ def _likely_starts(file: JsonFile, start: int, threads: int) -> list[int]:
 
 
 def _scan(file: JsonFile, offset: int, stop: int) -> _Part:
-    scan, size = coco.Scan(), PIECE
+    scan, size = coco.Scan(skips_scores=not file.has_scores), PIECE
     while True:
         text = file.read(offset, size)
         status, used, fault = scan.feed(text, offset, stop)
