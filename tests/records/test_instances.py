@@ -345,7 +345,7 @@ def test_lists_of_lvis_are_never_passed_over():
     with pytest.raises(InputError, match="give negative too"):
         Instances(MASKS, [1, 2], not_exhaustive=[1])
     with pytest.raises(InputError, match="the table of these ids"):
-        scored(Instances(MASKS, ["dog", "cat"], negative=[1]), Instances(MASKS, ["dog", "cat"]), None)
+        scored(Instances([], [], negative=[1]), Instances(MASKS, ["dog", "cat"]), None)
 
 
 def test_notes_say_what_ap_goes_without():

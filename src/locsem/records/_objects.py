@@ -55,9 +55,9 @@ class Objects:
         self.crowd = given.crowd if has_crowds else np.zeros(len(given), bool)
         self.shape, self.masks = given.shape, None if given.masks is None else Masks(*given.masks)
         self.has_only_boxes = self.masks is None and bool(self._keys)
-        if self.table is not None and (given.frequency or len(_listed_ids(given))):
+        if shared is None and (given.frequency or len(_listed_ids(given))):
             raise InputError(
-                "has text for labels, and ids in `negative`, `not_exhaustive` or `frequency`; "
+                "has ids in `negative`, `not_exhaustive` or `frequency`; "
                 "give the Evaluator the table of these ids"
             )
         self._one_map: OneMap | None = None
