@@ -64,7 +64,7 @@ def reported(result, folder, **options):
 
 
 def guesses_of(content):
-    fields, texts, rows = content["systems"][0]["guesses"].values()
+    fields, texts, rows, _ = content["systems"][0]["guesses"].values()
     for share, *positions in rows:
         found = [texts[position] for position in positions]
         guess = dict(zip(fields, found, strict=False))
