@@ -15,40 +15,71 @@ def rank(const int32_t[::1] images, const int32_t[::1] groups, int64_t image_cou
             seen[images[i]], last_group[images[i]] = ranks[i] + 1, groups[i]
 
 
+def reach(const double[::1] ious, const double[::1] thresholds, uint16_t[::1] reached):
+    """Fills in the thresholds, which rise, that each IoU reaches."""
+    cdef int64_t pair, level, count
+    with nogil:
+        for pair in range(ious.shape[0]):
+            count = 0
+            for level in range(thresholds.shape[0]):
+                count += ious[pair] >= thresholds[level]
+            reached[pair] = (1 << count) - 1
+
+
+def candidates(
+    const int32_t[::1] predictions, const int32_t[::1] truths, const int32_t[::1] places,
+    const int32_t[::1] classes, const int32_t[::1] true_classes,
+):
+    """The positions of the pairs of one class whose prediction has a place."""
+    found = np.empty(predictions.shape[0], np.int64)
+    cdef int64_t[::1] kept = found
+    cdef int64_t size = 0, pair
+    with nogil:
+        for pair in range(predictions.shape[0]):
+            kept[size] = pair
+            size += (places[predictions[pair]] >= 0) & (classes[predictions[pair]] == true_classes[truths[pair]])
+    return found[:size]
+
+
 def match(
-    const int32_t[::1] predictions, const int32_t[::1] truths, const double[::1] ious,
-    const uint8_t[::1] ignored, const uint8_t[::1] crowd, const double[::1] thresholds,
+    const int32_t[::1] predictions, const int32_t[::1] truths, const double[::1] ious, const uint16_t[::1] reached,
+    const int32_t[::1] truth_ranks, const uint8_t[::1] ignored, const uint8_t[::1] crowd,
     uint16_t[::1] hits, uint16_t[::1] excused,
 ):
     """Marks the thresholds at which each prediction takes a truth that counts, and those of an ignored one.
 
-    The first three arrays list the pairs that may match, in the order in which the predictions choose.
-    Of truths with one IoU, the later is taken.
+    The first four arrays list the pairs that may match. Predictions that compete for a truth stand in the
+    order in which they choose. Of truths with one IoU, that of the higher rank is taken.
     """
     cdef uint16_t[::1] taken = np.zeros(ignored.shape[0], np.uint16)
-    cdef int64_t first = 0, end = 0, pair, best, level
-    cdef uint16_t bit
+    cdef int64_t first = 0, end = 0, pair, best
+    cdef int32_t truth, rival
+    cdef uint16_t unsettled, won
     with nogil:
         while first < predictions.shape[0]:
+            unsettled = 0
             while end < predictions.shape[0] and predictions[end] == predictions[first]:
+                unsettled |= reached[end] & ~taken[truths[end]]
                 end += 1
-            for level in range(thresholds.shape[0]):
-                best, bit = -1, 1 << level
+            # The best pair that is still free at some threshold wins all those at which it is.
+            while unsettled:
+                best = rival = -1
                 for pair in range(first, end):
-                    if ious[pair] < thresholds[level] or taken[truths[pair]] & bit:
+                    truth = truths[pair]
+                    if not reached[pair] & ~taken[truth] & unsettled:
                         continue
-                    if best < 0 or ignored[truths[pair]] < ignored[truths[best]]:
-                        best = pair
-                    elif ignored[truths[pair]] == ignored[truths[best]] and ious[pair] >= ious[best]:
-                        best = pair
-                if best < 0:
-                    continue
-                if not crowd[truths[best]]:
-                    taken[truths[best]] |= bit
-                if ignored[truths[best]]:
-                    excused[predictions[first]] |= bit
+                    if best < 0 or ignored[truth] < ignored[rival] or ignored[truth] == ignored[rival] and (
+                        ious[pair] > ious[best] or ious[pair] == ious[best] and truth_ranks[truth] > truth_ranks[rival]
+                    ):
+                        best, rival = pair, truth
+                won = reached[best] & ~taken[rival] & unsettled
+                unsettled ^= won
+                if not crowd[rival]:
+                    taken[rival] |= won
+                if ignored[rival]:
+                    excused[predictions[first]] |= won
                 else:
-                    hits[predictions[first]] |= bit
+                    hits[predictions[first]] |= won
             first = end
 
 

@@ -37,6 +37,7 @@ class RunObjects:
         self.image_count = len(ids)
         self._positions = np.array(sorted(range(len(ids)), key=lambda i: image_order(ids[i])), np.int32)
         self._records = records = [dataset.records[position] for position in self._positions.tolist()]
+        self._known_lengths: dict[str, Ints] = {}
         self._truth_tables = [record.truth.table for record in records]
         self._entry_numbers = dataset.vocabulary.entry_numbers
         self.truth = self._listed("true", self._truth_tables, self._entry_numbers)
@@ -44,11 +45,15 @@ class RunObjects:
         self.found = self._listed("found", tables, dataset.vocabulary.word_numbers)
         self.crowd, self.scores = self._joined("true_crowds", bool), self._joined("found_scores", np.float64)
         # With all classes as one, pycocotools lists an image's truths by category.
-        self.truth_ranks = np.argsort(np.argsort(self._joined("true_labels", np.int64), kind="stable"))
-        self.pair_ious = self._joined("pair_ious", np.float64)
-        self.pair_truths = self._pair_side("pair_truths", "true_labels")
-        self.pair_predictions = self._pair_side("pair_predictions", "found_labels")
+        by_category = np.argsort(self._joined("true_labels", np.int64), kind="stable")
+        self.truth_ranks = np.argsort(by_category).astype(np.int32)
+        self.pair_ious, pair_counts = self._joined("pair_ious", np.float64), self._lengths("pair_ious")
+        self.pair_reached = np.empty(len(self.pair_ious), np.uint16)
+        matching.reach(self.pair_ious, THRESHOLDS, self.pair_reached)
+        self.pair_truths = self._pair_side("pair_truths", "true_labels", pair_counts)
+        self.pair_predictions = self._pair_side("pair_predictions", "found_labels", pair_counts)
         self.is_federated = np.array(["negative" in record.extras for record in dataset.records])
+        self.most_found = int(self._lengths("found_labels").max())  # in one image
         self.by_score = _by_falling(self.scores)
 
     def by_score_and_label(self) -> Ints:
@@ -60,7 +65,7 @@ class RunObjects:
         tied = np.flatnonzero(follows | np.append(is_tied, False))
         labels = self._joined("found_labels", np.int64)[tied]
         moved[tied] = tied[np.lexsort((labels, np.cumsum(~follows[tied])))]
-        return moved[self.by_score]
+        return moved.take(self.by_score)
 
     def frequencies(self) -> Ints:
         """Of each true object's class: 1 for rare, 2 for common, 3 for frequent, and 0 if it is not known."""
@@ -77,24 +82,26 @@ class RunObjects:
         return images, _numbers(keys, self._truth_tables, self._entry_numbers)
 
     def _lengths(self, name: str) -> Ints:
-        return np.array([len(record.extras[name]) for record in self._records])
+        if name not in self._known_lengths:
+            self._known_lengths[name] = np.array([len(record.extras[name]) for record in self._records])
+        return self._known_lengths[name]
 
     def _joined(self, name: str, dtype: Any) -> NDArray[Any]:
         return np.concatenate([record.extras[name] for record in self._records]).astype(dtype, copy=False)
 
     def _listed(self, side: str, tables: list[Classes | None], lookups: Mapping[Any, Any]) -> Listed:
         labels = [record.extras[f"{side}_labels"] for record in self._records]
-        images = np.repeat(self._positions, list(map(len, labels)))
+        images = np.repeat(self._positions, self._lengths(f"{side}_labels"))
         numbers, sizes = _numbers(labels, tables, lookups), self._joined(f"{side}_sizes", np.float64)
         outside = np.zeros(len(sizes), np.uint8)
         for bit, (low, high) in enumerate(SIZES.values()):
             outside |= ((sizes < low) | (sizes > high)).view(np.uint8) << bit
         return Listed(images, numbers, outside, sizes <= 0)
 
-    def _pair_side(self, name: str, objects: str) -> NDArray[np.int32]:
+    def _pair_side(self, name: str, objects: str, pair_counts: Ints) -> NDArray[np.int32]:
         counts = self._lengths(objects)
-        firsts = np.repeat(np.cumsum(counts) - counts, self._lengths(name))
-        return np.asarray(self._joined(name, np.int32) + firsts, np.int32)
+        firsts = np.repeat((np.cumsum(counts) - counts).astype(np.int32), pair_counts)
+        return np.add(self._joined(name, np.int32), firsts, out=firsts)
 
 
 def _file_id(image_id: ImageId, record: Record) -> ImageId:
@@ -149,28 +156,36 @@ class Ranking:
         order: Ints,
         *,
         not_exhaustive: Flags | None = None,
+        moves_ties: bool = False,
     ) -> None:
+        """`moves_ties` says that `order` has an image's equal scores otherwise than its record."""
         self._objects, self._true_classes, self._count = objects, true_classes, count
-        self.classes, self.images = classes[order], objects.found.image[order]
-        self._outside, self._not_exhaustive = objects.found.outside[order], not_exhaustive
+        self.classes, self.images = classes.take(order), objects.found.image.take(order)
+        self._outside, self._not_exhaustive = objects.found.outside.take(order), not_exhaustive
         self._starts = np.searchsorted(self.classes, np.arange(count + 1, dtype=classes.dtype)).astype(
             np.int64
         )
         places = np.full(len(classes), -1, np.int32)
         places[order] = np.arange(len(order), dtype=np.int32)
         found, truths = objects.pair_predictions, objects.pair_truths
-        kept = np.flatnonzero((places[found] >= 0) & (classes[found] == true_classes[truths]))
-        kept = kept[
-            np.argsort(places[found[kept]].astype(np.int64) << 32 | objects.truth_ranks[truths[kept]])
-        ]
-        self._pairs = places[found[kept]], truths[kept], objects.pair_ious[kept]
+        kept = matching.candidates(
+            found, truths, places, classes.astype(np.int32), true_classes.astype(np.int32)
+        )
+        if moves_ties:
+            images = objects.found.image.take(found.take(kept))
+            turns = np.cumsum(np.diff(images, prepend=0) != 0) << 32 | places.take(found.take(kept))
+            kept = kept[np.argsort(turns, kind="stable")]
+        self._pairs = (
+            places.take(found.take(kept)),
+            *(column.take(kept) for column in (truths, objects.pair_ious, objects.pair_reached)),
+        )
         self.overall = self.marks("all")
 
     def marks(self, sizes: str) -> Marks:
         objects, bit = self._objects, 1 << list(SIZES).index(sizes)
         ignored = objects.crowd | (objects.truth.outside & bit > 0)
         hits, excused = np.zeros((2, len(self.classes)), np.uint16)
-        matching.match(*self._pairs, ignored, objects.crowd, THRESHOLDS, hits, excused)
+        matching.match(*self._pairs, objects.truth_ranks, ignored, objects.crowd, hits, excused)
         may_miss = self._outside & bit > 0
         if self._not_exhaustive is not None:
             may_miss |= self._not_exhaustive
@@ -199,7 +214,9 @@ class Ranking:
 
     def recall(self, marks: Marks, most: int | None = None) -> Floats:
         """Of each class, over all thresholds, with at most so many of its predictions in an image."""
-        hit = np.flatnonzero(marks.hits if most is None else marks.hits * (self._ranks < most))
+        hit = np.flatnonzero(marks.hits > 0)
+        if most is not None:
+            hit = hit[self._ranks[hit] < most]
         found = np.bincount(self.classes[hit], _HITS_IN[marks.hits[hit]], self._count)
         truths = self.truths(marks) * len(THRESHOLDS)
         return ratio(found, truths, np.nan)
@@ -237,14 +254,14 @@ def ranking_by_class(
     objects: RunObjects, of_entry: Ints, of_word: Ints, count: int, limits: Limits
 ) -> Ranking:
     # NumPy sorts short integers in linear time.
-    classes = of_word.astype(np.min_scalar_type(count))[objects.found.number]
+    classes = of_word.astype(np.min_scalar_type(count)).take(objects.found.number)
     true_classes, images = _true_classes(objects, of_entry, count), objects.found.image
-    order: Ints = objects.by_score[classes[objects.by_score] < count]
-    if limits.of_image:
-        order = order[_ranks(images[order]) < limits.of_image]
-    order = order[np.argsort(classes[order], kind="stable")]
-    if limits.of_image_and_class:
-        order = order[_ranks(images[order], classes[order]) < limits.of_image_and_class]
+    order: Ints = objects.by_score[classes.take(objects.by_score) < count]
+    if limits.of_image and limits.of_image < objects.most_found:
+        order = _best(order, images, limits.of_image)
+    order = order.take(np.argsort(classes.take(order), kind="stable"))
+    if limits.of_image_and_class and limits.of_image_and_class < objects.most_found:
+        order = _best(order, images, limits.of_image_and_class, classes)
     if limits.of_class:
         order = order[_ranks(np.zeros(len(order), np.int32), classes[order]) < limits.of_class]
     if not objects.is_federated.any():
@@ -267,9 +284,16 @@ def ranking_by_class(
 def agnostic_ranking(objects: RunObjects, most: int) -> Ranking:
     """All classes as one, in which every prediction takes part."""
     order, images = objects.by_score_and_label(), objects.found.image
-    order = _with_area(objects, order[_ranks(images[order]) < most])
+    moves_ties = order is not objects.by_score
+    order = _with_area(objects, order if objects.most_found <= most else _best(order, images, most))
     of_entry = (np.arange(objects.truth.number.max(initial=0) + 1) == IGNORED).astype(np.int64)
-    return Ranking(objects, _true_classes(objects, of_entry, 1), np.zeros(len(images), np.uint8), 1, order)
+    true_classes, classes = _true_classes(objects, of_entry, 1), np.zeros(len(images), np.uint8)
+    return Ranking(objects, true_classes, classes, 1, order, moves_ties=moves_ties)
+
+
+def _best(order: Ints, images: Ints, most: int, classes: Ints | None = None) -> Ints:
+    """The first `most` of each image, or of each image and class."""
+    return order[_ranks(images.take(order), None if classes is None else classes.take(order)) < most]
 
 
 def _true_classes(objects: RunObjects, of_entry: Ints, count: int) -> Ints:
