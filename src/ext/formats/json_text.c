@@ -101,7 +101,30 @@ static double any_number(const char *start, const char *end, int64_t exponent) {
     return strtod(spelled, NULL);
 }
 
+/* Reads a number such as 123.45, of at most seven characters, with no branch on its length. Most coordinates are. */
+static inline bool short_decimal(json_text *text, double *number) {
+    const uint64_t each = 0x0101010101010101;
+    uint64_t word;
+    if (__BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__ || text->end - text->at < (ptrdiff_t)sizeof word) return false;
+    memcpy(&word, text->at, sizeof word);
+    word ^= '0' * each;
+    /* The highest bit of each byte that is no digit. */
+    uint64_t others = (word | ((word & 0x7f * each) + (128 - 10) * each)) & 128 * each, later = others & (others - 1);
+    if (!later) return false;
+    int point = __builtin_ctzll(others) / 8, end = __builtin_ctzll(later) / 8, places = end - point - 1;
+    if (!point || !places || text->at[point] != '.' || (text->at[end] | 32) == 'e') return false;
+    /* The digits close up over the point and move to the top. Then they are joined in pairs, fours and eights. */
+    uint64_t whole = (1ull << 8 * point) - 1;
+    word = ((word & whole) << 8 | (word & ~whole << 8)) << (64 - 8 * end);
+    word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ff;
+    word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffff;
+    *number = (double)(uint32_t)(word * 10000 + (word >> 32)) / POWERS_OF_TEN[places];
+    text->at += end;
+    return true;
+}
+
 static inline bool bare_number(json_text *text, double *number) {
+    if (short_decimal(text, number)) return true;
     bool is_negative = *text->at == '-';
     const char *start = text->at + is_negative, *at = start;
     if (!is_digit(*at)) {

@@ -60,39 +60,55 @@ static const Span *first_ending_after(const Mask *mask, int32_t pixel) {
     return span;
 }
 
+/* Goes along the spans of two masks, up to `one_end` of the first. */
+typedef struct {
+    const Span *one, *other, *one_end;
+} Walk;
+
+static inline bool goes_on(Walk walk, const Span *other_end) {
+    return walk.one < walk.one_end && walk.other < other_end;
+}
+
+/* Returns the pixels that the two spans at hand share. */
+static inline int32_t step(Walk *walk) {
+    const Span *one = walk->one, *other = walk->other;
+    int32_t length = LESSER(one->end, other->end) - GREATER(one->start, other->start);
+    /* Each goes on unless it reaches the other's next span. Mostly both do, to the next column. */
+    walk->one += one->end <= other[1].start;
+    walk->other += other->end <= one[1].start;
+    return GREATER(length, 0);
+}
+
 static int64_t intersection(const Mask *first, const Mask *second) {
-    const Span *one = first_ending_after(first, second->spans->start), *one_end = first->spans + first->size;
-    const Span *other = first_ending_after(second, first->spans->start), *other_end = second->spans + second->size;
+    const Span *start = first_ending_after(first, second->spans->start), *other_end = second->spans + second->size;
+    const Span *end = first_ending_after(first, other_end[-1].end) + 1, *middle = start + (end - start) / 2;
+    /* Each step waits for the one before it, so two halves are walked side by side. */
+    Walk left = {start, first_ending_after(second, start->start), middle};
+    Walk right = {middle, first_ending_after(second, middle->start), end};
     int64_t shared = 0;
-    while (one < one_end && other < other_end) {
-        Span a = *one, b = *other;
-        int32_t length = LESSER(a.end, b.end) - GREATER(a.start, b.start);
-        shared += GREATER(length, 0);
-        /* Each goes on unless it reaches the other's next span. Mostly both do, to the next column. */
-        bool is_one_done = a.end <= other[1].start, is_other_done = b.end <= one[1].start;
-        one += is_one_done;
-        other += is_other_done;
-    }
+    while (goes_on(left, other_end) && goes_on(right, other_end)) shared += step(&left) + step(&right);
+    while (goes_on(left, other_end)) shared += step(&left);
+    while (goes_on(right, other_end)) shared += step(&right);
     return shared;
 }
 
 double mask_iou(const Mask *found, const Mask *truth, bool is_crowd, double least) {
     int64_t width = LESSER(found->right, truth->right) - GREATER(found->left, truth->left);
     int64_t height = LESSER(found->bottom, truth->bottom) - GREATER(found->top, truth->top);
-    if (width <= 0 || height <= 0) return 0;
     int64_t most = LESSER(width * height, LESSER(found->area, truth->area)), both = found->area + truth->area;
-    if ((double)most / (is_crowd ? found->area : both - most) < least) return 0;
+    if (!((width > 0) & (height > 0) & (most >= 0.99 * least * (is_crowd ? found->area : both - most)))) return 0;
     int64_t shared = intersection(found, truth);
     return (double)shared / (is_crowd ? found->area : both - shared);
 }
 
-/* In pycocotools' order of operations, as the last bit decides a match at a threshold. */
-static double box_iou(const double *found, const double *truth, bool is_crowd) {
+/* In pycocotools' order of operations, as the last bit decides a match at a threshold. May be 0 under `least`. */
+static double box_iou(const double *found, const double *truth, bool is_crowd, double least) {
     double width = LESSER(found[2] + found[0], truth[2] + truth[0]) - GREATER(found[0], truth[0]);
     double height = LESSER(found[3] + found[1], truth[3] + truth[1]) - GREATER(found[1], truth[1]);
-    if (width <= 0 || height <= 0) return 0;
-    double shared = width * height, area = found[2] * found[3];
-    return shared / (is_crowd ? area : area + truth[2] * truth[3] - shared);
+    double shared = width * height, area = found[2] * found[3], both = area + truth[2] * truth[3];
+    /* Most pairs are far apart, and one branch for them all is foreseen better than several. */
+    if (!((width > 0) & (height > 0) & (shared >= 0.99 * least * (is_crowd ? area : both - shared)))) return 0;
+    return shared / (is_crowd ? area : both - shared);
 }
 
 static bool keep(Pairs *pairs, Pair pair, double least) {
@@ -115,7 +131,9 @@ bool pair_masks(const MaskSet *truth, const uint8_t *crowd, const MaskSet *found
 bool pair_boxes(const double *truth, const uint8_t *crowd, int64_t truth_size, const double *found,
                 const int64_t *order, int64_t found_size, double least, Pairs *pairs) {
     for (int64_t i = 0; i < found_size; i++)
-        for (int64_t j = 0; j < truth_size; j++)
-            if (!keep(pairs, (Pair){i, j, box_iou(found + 4 * order[i], truth + 4 * j, crowd[j])}, least)) return false;
+        for (int64_t j = 0; j < truth_size; j++) {
+            double iou = box_iou(found + 4 * order[i], truth + 4 * j, crowd[j], least);
+            if (!keep(pairs, (Pair){i, j, iou}, least)) return false;
+        }
     return true;
 }
