@@ -5,7 +5,6 @@ import fcntl
 import glob
 import io
 import os
-import secrets
 import shutil
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -62,7 +61,7 @@ def _buffered(path: StrPath) -> Iterator[BinaryIO]:
 
 @contextmanager
 def _drafted(target: Path) -> Iterator[BinaryIO]:
-    draft = target.parent / f"{_draft_start(target)}{secrets.token_hex(4)}.tmp"
+    draft = target.parent / f"{_draft_start(target)}{os.urandom(4).hex()}.tmp"
     try:
         with _locked(draft) as file:
             with suppress(OSError):

@@ -1,5 +1,6 @@
 """Finds the commands, and gives each way of ending its exit status. 1 is kept for a failed check."""
 
+import atexit
 import errno
 import gc
 import importlib
@@ -20,6 +21,9 @@ from locsem.cli._terminal import with_flags
 
 _PACKAGE = "locsem.cli.commands"
 _BAD_INPUT, _CRASHED, _INTERRUPTED, _PIPE_CLOSED = 2, 3, 130, 141
+
+# Otherwise Python looks through all of a job's objects for cycles, several times, as it exits.
+atexit.register(gc.freeze)
 
 
 class _BadInput(click.ClickException):
