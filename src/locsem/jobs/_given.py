@@ -101,7 +101,8 @@ class _Side:
 
     def _item(self, plan: Plan, image_id: str) -> Item:
         item: Any = plan.pair(image_id).truth
-        return replace(item, is_truth=self.name == "truth") if hasattr(item, "is_truth") else item
+        found: Item = replace(item, is_truth=self.name == "truth") if hasattr(item, "is_truth") else item
+        return found
 
 
 def _read(truth: Any, prediction: Any) -> tuple[Any, Any]:

@@ -120,4 +120,4 @@ class GroupMeanIoUMeasure(Measure):
             word = vocabulary.words[number]
             named = by_name.get(word.name or word.reading.bare, by_name.get(word.label.word))
             found[number] = by_sense[run.senses.known_senses[number]] if named is None else named
-        return found
+        return np.asarray(found)

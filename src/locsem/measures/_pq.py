@@ -160,7 +160,8 @@ def _background_of_objects(run: Evaluation) -> Flags:
     if run.dataset.extras("true_labels"):
         is_background[:-1] |= np.array([name == "background" for name in classes.names], bool)
     # COCO-Stuff's "other" has no concept either, but is made of true masks.
-    return is_background[:-1] & np.array([not concepts for concepts in classes.concepts], bool)
+    is_background[:-1] &= np.array([not concepts for concepts in classes.concepts], bool)
+    return is_background[:-1]
 
 
 def _crowds(side: Side) -> Flags:

@@ -81,8 +81,8 @@ class ReferringMeasure(Measure):
 
     def compute(self) -> Referring:
         right, union, iou, _ = self._by_image
-        shares = (float(np.mean(10 * right > tenths * union) + np.mean(union == 0)) for tenths in (5, 7, 9))
-        return Referring(math.fsum(right) / (math.fsum(union) or math.nan), float(iou.mean()), *shares)
+        a, b, c = (float(np.mean(10 * right > tenths * union) + np.mean(union == 0)) for tenths in (5, 7, 9))
+        return Referring(math.fsum(right) / (math.fsum(union) or math.nan), float(iou.mean()), a, b, c)
 
     def image_columns(self) -> dict[str, Any]:
         return {"iou": np.full(len(self.run.dataset), math.nan) if self.reason else self._by_image[2]}

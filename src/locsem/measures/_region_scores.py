@@ -127,7 +127,8 @@ class RegionScores:
     def _credit_words(self, said: Ragged, shares: Floats, region: Ints, link: Ints, amount: Floats) -> None:
         """What a group earned in a region goes to its words there, by their shares."""
         weighting, count = self.weighting, len(said.values)
-        of_said, of_earned = np.arange(count), region
+        of_said: Ints = np.arange(count)
+        of_earned = region
         if weighting.settings.combine == "expected":
             groups = np.concatenate([weighting.word_group[said.values], weighting.links.values[link]])
             of_said, of_earned = np.split(

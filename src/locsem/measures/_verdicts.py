@@ -37,7 +37,7 @@ def verdict_shares(verdicts: Ints, pixels: Floats) -> dict[str, float]:
 def _is_outside(ancestors: Ragged, vocabulary: Vocabulary) -> Flags:
     """For each row, whether its concept is neither in WordNet nor placed by a link."""
     placed = (ancestors.values < len(vocabulary.wordnet)) | np.isin(ancestors.values, list(vocabulary.linked))
-    return totals(ancestors.owners(), placed, len(ancestors.starts) - 1) == 0
+    return ~totals(ancestors.owners(), placed, len(ancestors.starts) - 1).astype(bool)
 
 
 def _by_label(senses: WordSenses, labels: Ints, words: Ints) -> Ints:

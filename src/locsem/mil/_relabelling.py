@@ -44,7 +44,9 @@ class _Relabelling(SupportVectorClassifier):
             tried: list[bytes] = []
             while len(tried) < rounds and labels.tobytes() not in tried:
                 tried.append(labels.tobytes())
-                solution = solve(labels, self.C * self._taking_part(in_positive_bag, labels))
+                solution = solve(
+                    labels, np.asarray(self.C * self._taking_part(in_positive_bag, labels), np.float64)
+                )
                 labels = self._relabel(stack, in_positive_bag, solution.scores)
             return labels, solution, tried
 

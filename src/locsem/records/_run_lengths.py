@@ -107,7 +107,7 @@ def _checked_size(shape: Any) -> tuple[int, int]:
 def _add(found: MaskList, mask: Any, size: tuple[int, int], polygons: list[NDArray[np.float64]]) -> str:
     """Any polygons are also put on the list."""
     if not isinstance(mask, Mapping):
-        is_contour = len(shape := getattr(mask, "shape", ())) > 1 and shape[-1] == 2
+        is_contour = getattr(mask, "ndim", 0) > 1 and mask.shape[-1] == 2
         is_one = is_contour or (len(mask) and not hasattr(mask[0], "__len__"))
         own = [_numbers(polygon) for polygon in ([mask] if is_one else mask)]
         polygons += own

@@ -74,7 +74,7 @@ def confusion(result: Any, top: int = 20) -> Figure:
     cells = np.zeros((len(chosen) + 1, len(chosen) + 2))
     np.add.at(cells, (places[truth], places[predicted]), pixels)
     rows = np.flatnonzero(sizes[chosen])
-    columns = np.flatnonzero([True] * len(chosen) + cells[rows, -2:].any(axis=0).tolist())
+    columns = np.flatnonzero(np.append(np.ones(len(chosen), bool), cells[rows, -2:].any(axis=0)))
     shares = 100 * cells[np.ix_(rows, columns)] / sizes[chosen][rows, None]
     names = result.evaluation.class_map.classes.names
     titles = np.array([*short(names[place] for place in chosen), "(other classes)", "(no class)"], object)

@@ -130,5 +130,6 @@ class Objects:
 
     def measure(self, fields: Fields, output: Any) -> tuple[ImageId, Record]:
         names = ("pred_classes", "scores", "pred_boxes", "pred_masks")
-        found = Detected(*(getattr(output, name, None) for name in names))
+        labels, scores, boxes, masks = (getattr(output, name, None) for name in names)
+        found = Detected(labels, scores, boxes, masks)
         return self._truth.measure(self.blank.setup, fields.get("image_id"), found, self._categories)

@@ -32,8 +32,10 @@ def as_objects(truth: Any, prediction: Any, box_format: str, iou_type: str | Non
     if isinstance(truth, Mapping):
         truth = _truth(truth, box_format, of_boxes)
     if isinstance(prediction, Mapping):
-        fields = map(prediction.get, ("labels", "scores", "boxes", "masks"))
-        prediction = Detected(*fields)._replace(box_format=box_format).instances(of_boxes=of_boxes)
+        fields: dict[str, Any] = {
+            name: prediction.get(name) for name in ("labels", "scores", "boxes", "masks")
+        }
+        prediction = Detected(**fields, box_format=box_format).instances(of_boxes=of_boxes)
     return truth, prediction
 
 
