@@ -16,8 +16,10 @@ expect = require("playwright.sync_api").expect
 @pytest.fixture(scope="module")
 def scene(tmp_path_factory):
     scene = make_scene(tmp_path_factory.mktemp("scene"))
-    write_report(scored(scene), scene / "one.html", photos=scene / "photos", title=MARKUP + QUOTED)
-    both = compare(scored(scene), scored(scene, "better"))
+    # Read literally, the markup is no noun, and only the truth has an assumed sense.
+    run, better = (scored(scene, side, reading="literal") for side in ("model", "better"))
+    write_report(run, scene / "one.html", photos=scene / "photos", title=MARKUP + QUOTED)
+    both = compare(run, better)
     write_report(both, scene / "two.html", photos=scene / "photos", names=[MARKUP, QUOTED])
     return scene
 
@@ -107,6 +109,7 @@ def test_overlays_name_the_region_and_text_stays_as_typed(browser, scene):
     assert page.locator(".picture h3").all_text_contents() == ["perfect", "vague"]
     page.get_by_role("searchbox", name="Search images").fill('"quoted"')
     assert names(page, "images") == [QUOTED]
+    page.locator("#guesses").get_by_role("button", name="not in WordNet").click()
     assert MARKUP in names(page, "guesses")
 
 
