@@ -3,6 +3,7 @@ import pytest
 from pycocotools import mask as codec
 
 from locsem import InputError
+from locsem._ext.masks import Masks
 from locsem.records._run_lengths import resized, run_lengths_of
 
 pytestmark = pytest.mark.kernel
@@ -55,6 +56,22 @@ def test_text_and_counts_give_the_masks_back():
         for other in (run_lengths_of(text), run_lengths_of(lists, found.shape)):
             assert np.array_equal(other.counts, found.counts)
             assert np.array_equal(other.starts, found.starts)
+
+
+@pytest.mark.parametrize("shape", [(1, 700), (700, 1), (61, 47), (1400, 1497), (1500, 1500)])
+def test_long_text_gives_the_same_masks_and_boxes_at_every_level(level, shape):
+    rng = np.random.default_rng(0)
+    pixels = shape[0] * shape[1]
+    for runs in (20, 33, 300):
+        counts = np.diff(np.sort(rng.choice(pixels, runs, replace=False)), prepend=0, append=pixels).tolist()
+        mask = codec.frPyObjects({"size": list(shape), "counts": counts}, *shape)
+        found = run_lengths_of([mask], shape)
+        assert found.counts.tolist() == counts
+        assert np.frombuffer(Masks(*found).extents()).tolist() == [*codec.toBbox(mask), codec.area(mask)]
+        # Cut short, too long, a bad character, and a negative count.
+        for damage in (b"P", b"1111", b"~", b"PPPPP@"):
+            with pytest.raises(InputError):
+                run_lengths_of([mask | {"counts": mask["counts"] + damage}], shape)
 
 
 def test_the_longest_runs_are_read():

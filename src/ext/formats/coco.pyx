@@ -9,6 +9,8 @@ from mask_list cimport *
 
 import os
 
+from locsem._ext.cpu import active_level
+
 
 cdef extern from "coco_scan.h" nogil:
     ctypedef enum scan_status:
@@ -133,7 +135,7 @@ def decode(source, bytes rows not None, int64_t height, int64_t width):
     cdef mask_status status = MASK_OK
     cdef mask_list masks
     memset(&masks, 0, sizeof(masks))
-    masks.height, masks.width, bounds[0] = height, width, 0
+    masks.height, masks.width, masks.level, bounds[0] = height, width, active_level(), 0
     if isinstance(source, bytes) and <size_t>len(source) == text.size:
         text.start = source
     else:

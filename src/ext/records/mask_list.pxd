@@ -12,6 +12,7 @@ cdef extern from "run_lengths.h" nogil:
 
     ctypedef struct mask_list:
         int64_t height, width
+        int level
         count_list counts
 
     void masks_free(mask_list *)

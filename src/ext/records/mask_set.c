@@ -1,5 +1,7 @@
 #include "mask_set.h"
 
+#include "levels.h"
+
 /* A pixel's number times `per_row` overflows to how far down its column it lies, as a fraction of 2^64. That spares a
  * division for each span. */
 static int64_t row_of(uint64_t depth, int64_t height) { return ((depth >> 32) + 1) * height >> 32; }
@@ -33,7 +35,53 @@ static bool read_mask(Mask *mask, Span *spans, const uint32_t *counts, int64_t s
     return place + (size % 2 ? counts[size - 1] : 0) == pixels;
 }
 
-SetStatus set_fill(MaskSet *set, const int64_t *starts, const uint32_t *counts, int64_t count_total) {
+#ifdef LOCSEM_X86
+/* Floats tell the column of each pixel under this exactly. */
+enum { LANES = 16, STARTS = 0x5555, ENDS = 0xaaaa, FLOAT_PIXELS = 1 << 21 };
+
+/* As `read_mask`, but also fails if any count after the first is 0, or the image is large. */
+TARGET_AVX512 static bool read_mask_avx512(Mask *mask, Span *spans, const uint32_t *counts, int64_t size,
+                                           int64_t height, int64_t pixels) {
+    if (size < 2 || pixels > FLOAT_PIXELS) return false;
+    const __m512i zero = _mm512_setzero_si512(), heights = _mm512_set1_epi32(height), all = _mm512_set1_epi32(pixels);
+    const __m512 per_row = _mm512_set1_ps(1.f / height);
+    __m512i place = zero, areas = zero, highest = heights, lowest = zero;
+    __mmask16 is_odd = 0, wraps = 0;
+    int64_t kept = size / 2;
+    for (int64_t i = 0; i < 2 * kept; i += LANES) {
+        __mmask16 within = 2 * kept - i < LANES ? (1 << (2 * kept - i)) - 1 : 0xffff;
+        __m512i own = _mm512_maskz_loadu_epi32(within, counts + i);
+        __m512i edges = _mm512_add_epi32(own, _mm512_alignr_epi32(own, zero, 15));
+        edges = _mm512_add_epi32(edges, _mm512_alignr_epi32(edges, zero, 14));
+        edges = _mm512_add_epi32(edges, _mm512_alignr_epi32(edges, zero, 12));
+        edges = _mm512_add_epi32(edges, _mm512_alignr_epi32(edges, zero, 8));
+        edges = _mm512_add_epi32(edges, place);
+        place = _mm512_permutexvar_epi32(_mm512_set1_epi32(LANES - 1), edges);
+        is_odd |= _mm512_mask_testn_epi32_mask(i ? within : within & ~1, own, own) |
+                  _mm512_cmpgt_epu32_mask(_mm512_max_epu32(own, edges), all);
+        _mm512_mask_storeu_epi32(spans + i / 2, within, edges);
+        areas = _mm512_mask_add_epi32(areas, ENDS, areas, own);
+        /* Each span's first pixel and its last. */
+        __m512i inner = _mm512_mask_sub_epi32(edges, ENDS, edges, _mm512_set1_epi32(1));
+        __m512i columns = _mm512_cvttps_epi32((_mm512_cvtepi32_ps(inner) + .5f) * per_row);
+        __m512i rows = _mm512_sub_epi32(inner, _mm512_mullo_epi32(columns, heights));
+        highest = _mm512_mask_min_epi32(highest, within & STARTS, highest, rows);
+        lowest = _mm512_mask_max_epi32(lowest, within & ENDS, lowest, rows);
+        wraps |= _mm512_mask_cmpneq_epi32_mask(within & STARTS, columns, _mm512_srli_epi64(columns, 32));
+    }
+    int64_t last_end = (uint32_t)_mm_cvtsi128_si32(_mm512_castsi512_si128(place));
+    if (is_odd || last_end + (size % 2 ? counts[size - 1] : 0) != pixels) return false;
+    spans[kept].start = INT32_MAX;
+    *mask = (Mask){.spans = spans, .size = kept, .area = _mm512_reduce_add_epi32(areas)};
+    mask->left = counts[0] / height;
+    mask->right = (last_end - 1) / height + 1;
+    mask->top = wraps ? 0 : _mm512_reduce_min_epi32(highest);
+    mask->bottom = wraps ? height : _mm512_reduce_max_epi32(lowest) + 1;
+    return true;
+}
+#endif
+
+SetStatus set_fill(MaskSet *set, const int64_t *starts, const uint32_t *counts, int64_t count_total, int level) {
     if (set->height < 1 || set->width < 1 || set->height > INT32_MAX / set->width) return SET_MALFORMED;
     set->masks = malloc((set->size + 1) * sizeof(Mask));
     Span *spans = set->spans = malloc((count_total / 2 + set->size + 1) * sizeof(Span));
@@ -42,8 +90,13 @@ SetStatus set_fill(MaskSet *set, const int64_t *starts, const uint32_t *counts, 
         end = starts[i + 1];
         Mask *mask = &set->masks[i];
         if (start < 0 || end < start || end > count_total) return SET_MALFORMED;
-        if (!read_mask(mask, spans, counts + start, end - start, set->height, set->height * set->width))
-            return SET_MALFORMED;
+        int64_t pixels = set->height * set->width;
+        bool is_read = false;
+#ifdef LOCSEM_X86
+        if (level == LEVEL_AVX512)
+            is_read = read_mask_avx512(mask, spans, counts + start, end - start, set->height, pixels);
+#endif
+        if (!is_read && !read_mask(mask, spans, counts + start, end - start, set->height, pixels)) return SET_MALFORMED;
         spans += mask->size + 1;
     }
     return SET_OK;

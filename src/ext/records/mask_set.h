@@ -33,7 +33,7 @@ typedef struct {
 typedef enum { SET_OK, SET_NO_MEMORY, SET_MALFORMED } SetStatus;
 
 /* Mask i has the run lengths from `starts[i]` up to `starts[i + 1]`. */
-SetStatus set_fill(MaskSet *set, const int64_t *starts, const uint32_t *counts, int64_t count_total);
+SetStatus set_fill(MaskSet *set, const int64_t *starts, const uint32_t *counts, int64_t count_total, int level);
 void set_free(MaskSet *set);
 
 /* Intersection over union, or over `found` alone against a crowd. May be 0 wherever it is under `least`. */

@@ -22,7 +22,7 @@ cdef extern from "mask_set.h" nogil:
     ctypedef enum SetStatus:
         SET_OK, SET_NO_MEMORY, SET_MALFORMED
 
-    SetStatus set_fill(MaskSet *set, const int64_t *starts, const uint32_t *counts, int64_t count_total)
+    SetStatus set_fill(MaskSet *set, const int64_t *starts, const uint32_t *counts, int64_t count_total, int level)
     void set_free(MaskSet *set)
     bint pair_masks(
         const MaskSet *truth, const uint8_t *crowd, const MaskSet *found, const int64_t *order, double least,

@@ -7,6 +7,7 @@ from libc.stdlib cimport free
 from mask_set cimport *
 
 from locsem._errors import InputError
+from locsem._ext.cpu import active_level
 
 
 cdef extern from "Python.h":
@@ -76,8 +77,9 @@ cdef class Masks:
         _check(self.set.size >= 0)
         cdef const int64_t *first = &starts[0]
         cdef const uint32_t *lengths = &counts[0] if self.steps else NULL
+        cdef int level = active_level()
         cdef void *state = _release_gil(self.steps)
-        cdef SetStatus status = set_fill(&self.set, first, lengths, self.steps)
+        cdef SetStatus status = set_fill(&self.set, first, lengths, self.steps, level)
         _take_gil(state)
         if status == SET_NO_MEMORY:
             raise MemoryError

@@ -23,9 +23,10 @@ typedef enum {
     MASK_LONG_OUTLINE,
 } mask_status;
 
-/* Starts as zeros but for the size, which has 1 to MAX_MASK_PIXELS pixels. Is of no use after a failure. */
+/* Starts as zeros but for the level and the size, of 1 to MAX_MASK_PIXELS pixels. Is of no use after a failure. */
 typedef struct {
     int64_t height, width;
+    int level; /* of vectors */
     GROWING(uint32_t) counts;
     /* Of the mask whose polygons are being added. A stretch is its first pixel << 32 | the pixel after its last. */
     GROWING(uint64_t) stretches;

@@ -3,6 +3,8 @@
 from libc.stdint cimport int64_t, uint32_t
 from mask_list cimport *
 
+from locsem._ext.cpu import active_level
+
 
 cdef class MaskList:
     """Masks of one size, of 1 to 2**31 - 1 pixels. Each method names the problem, or gives an empty string."""
@@ -10,7 +12,7 @@ cdef class MaskList:
     cdef mask_list masks
 
     def __cinit__(self, int64_t height, int64_t width):
-        self.masks.height, self.masks.width = height, width
+        self.masks.height, self.masks.width, self.masks.level = height, width, active_level()
 
     def __dealloc__(self):
         masks_free(&self.masks)

@@ -36,7 +36,8 @@ class RunObjects:
         ids = [_file_id(*image) for image in zip(dataset.image_ids, dataset.records, strict=True)]
         self.image_count = len(ids)
         self._positions = np.array(sorted(range(len(ids)), key=lambda i: image_order(ids[i])), np.int32)
-        self._records = records = [dataset.records[position] for position in self._positions.tolist()]
+        records = [dataset.records[position] for position in self._positions.tolist()]
+        self._extras = [record.extras for record in records]
         self._known_lengths: dict[str, Ints] = {}
         self._truth_tables = [record.truth.table for record in records]
         self._entry_numbers = dataset.vocabulary.entry_numbers
@@ -69,7 +70,7 @@ class RunObjects:
 
     def frequencies(self) -> Ints:
         """Of each true object's class: 1 for rare, 2 for common, 3 for frequent, and 0 if it is not known."""
-        known = [record.extras.get("true_frequencies") for record in self._records]
+        known = [extras.get("true_frequencies") for extras in self._extras]
         frequencies = np.zeros(len(self.crowd), np.uint8)
         is_known = np.repeat([own is not None for own in known], self._lengths("true_labels"))
         frequencies[is_known] = np.concatenate([frequencies[:0], *(own for own in known if own is not None)])
@@ -77,20 +78,20 @@ class RunObjects:
 
     def named_entries(self, name: str) -> tuple[Ints, Ints]:
         """The images and the truth entries in LVIS's lists."""
-        keys = [record.extras.get(name, np.zeros(0, np.int64)) for record in self._records]
+        keys = [extras.get(name, np.zeros(0, np.int64)) for extras in self._extras]
         images = np.repeat(self._positions, list(map(len, keys)))
         return images, _numbers(keys, self._truth_tables, self._entry_numbers)
 
     def _lengths(self, name: str) -> Ints:
         if name not in self._known_lengths:
-            self._known_lengths[name] = np.array([len(record.extras[name]) for record in self._records])
+            self._known_lengths[name] = np.array([len(extras[name]) for extras in self._extras])
         return self._known_lengths[name]
 
     def _joined(self, name: str, dtype: Any) -> NDArray[Any]:
-        return np.concatenate([record.extras[name] for record in self._records]).astype(dtype, copy=False)
+        return np.concatenate([extras[name] for extras in self._extras]).astype(dtype, copy=False)
 
     def _listed(self, side: str, tables: list[Classes | None], lookups: Mapping[Any, Any]) -> Listed:
-        labels = [record.extras[f"{side}_labels"] for record in self._records]
+        labels = [extras[f"{side}_labels"] for extras in self._extras]
         images = np.repeat(self._positions, self._lengths(f"{side}_labels"))
         numbers, sizes = _numbers(labels, tables, lookups), self._joined(f"{side}_sizes", np.float64)
         outside = np.zeros(len(sizes), np.uint8)

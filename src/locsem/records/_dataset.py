@@ -108,7 +108,7 @@ class Dataset:
                 labels.setdefault(record.truth.table, set()).update(record.extras["true_labels"].tolist())
         numbers = self.vocabulary.entry_numbers
         entries = [numbers[table].get(key, IGNORED) for table, keys in labels.items() for key in keys]
-        return np.union1d(self.pairs.entry, np.array(entries, np.int64))
+        return np.flatnonzero(np.bincount(np.append(self.pairs.entry, np.array(entries, np.int64))))
 
     def _with_benchmarks(self, setup: Setup) -> Setup:
         """A list of a benchmark's words takes its preset's senses. The saved run keeps the list."""
