@@ -100,6 +100,18 @@ cdef class Masks:
         return packed
 
 
+def falling_order(const double[::1] scores not None, int64_t[::1] order not None):
+    """A stable sort for a few scores. NumPy's would hand the GIL to another thread, and wait for it."""
+    cdef Py_ssize_t i, place
+    _check(order.shape[0] == scores.shape[0])
+    for i in range(scores.shape[0]):
+        place = i
+        while place and scores[order[place - 1]] < scores[i]:
+            order[place] = order[place - 1]
+            place -= 1
+        order[place] = i
+
+
 def mask_pairs(
     Masks truth not None, const uint8_t[::1] crowd not None, Masks found not None, const int64_t[::1] order not None,
     double least,

@@ -153,9 +153,9 @@ class Instances:
 def sound_instances(masks: RunLengths | None, labels: NDArray[np.int64], **given: Any) -> Instances:
     """For a reader that has checked its whole file. `given` are attributes, and are not copied."""
     instances = Instances.__new__(Instances)
-    vars(instances).update(
-        _NOTHING_GIVEN, masks=masks, labels=labels, image_size=masks and masks.shape, **given
-    )
+    instances.__dict__ = _NOTHING_GIVEN | given
+    instances.masks, instances.labels = masks, labels
+    instances.image_size = None if masks is None else masks.shape
     return instances
 
 
@@ -227,4 +227,4 @@ def _class_id(value: Any, name: str) -> int | None:
     return value if value is None or type(value) is int else as_id(value, f"give {name} the id of a class")
 
 
-_NOTHING_GIVEN = vars(Instances(None, np.zeros(0, np.int64), box_format="xywh"))
+_NOTHING_GIVEN = {**vars(Instances(None, np.zeros(0, np.int64), box_format="xywh"))}

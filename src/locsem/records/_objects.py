@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from locsem._errors import InputError, some
-from locsem._ext.masks import Masks, OneMap, box_pairs, mask_pairs
+from locsem._ext.masks import Masks, OneMap, box_pairs, falling_order, mask_pairs
 from locsem.lexicon import Classes, WordNet, spelling_of
 from locsem.records._arrays import Floats
 from locsem.records._instances import Instances
@@ -22,6 +22,7 @@ FREQUENCIES = ("r", "c", "f")
 
 # Under AP's lowest threshold a pair matches nothing, whatever the classes.
 _LEAST_IOU = 0.5
+_FEW_SCORES = 300
 _PAIR = np.dtype([("prediction", np.int32), ("truth", np.int32), ("iou", np.float64)])
 _ONE_PIXEL = Overlap((0,), (0,), np.array([(0, 0, 1)], NARROW_CELL).tobytes(), wide=False)
 _NO_IDS = np.zeros(0, np.int64)
@@ -177,7 +178,7 @@ def truth_extras(truth: Objects) -> Extras:
 def matching_extras(truth: Objects, found: Objects, iou_type: str | None) -> Extras:
     """The predictions by falling score, and the pairs that could match under any class map."""
     scores = np.ones(len(found.labels)) if found.scores is None else found.scores
-    order = (-scores).argsort(kind="stable")
+    order = _by_falling(scores)
     of_boxes = iou_type == "bbox" or truth.has_only_boxes or found.has_only_boxes
     if of_boxes and iou_type == "segm":
         lacking = "truth" if truth.has_only_boxes else "prediction"
@@ -212,6 +213,14 @@ def matching_extras(truth: Objects, found: Objects, iou_type: str | None) -> Ext
         if of_boxes and any(side.odd_boxes):
             extras[name] = np.array(side.odd_boxes, np.int64)
     return extras
+
+
+def _by_falling(scores: Floats) -> NDArray[np.int64]:
+    if len(scores) > _FEW_SCORES:
+        return (-scores).argsort(kind="stable")
+    order = np.empty(len(scores), np.int64)
+    falling_order(scores, order)
+    return order
 
 
 def _signs_of_corners(boxes: Floats, size: Sequence[int] | None) -> NDArray[np.int64]:

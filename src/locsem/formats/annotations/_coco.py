@@ -172,8 +172,7 @@ class Annotations:
             ):
                 ids = sorted(set(ids_field(place, self._federated[image_id], key)))
                 about[name], stamp = np.array(ids, np.int64), (*stamp, ids)
-        labels = self._label_ids.take(rows["label"])
-        return MasksItem(place, self._file, rows, labels, size, self._manner, about, stamp)
+        return MasksItem(place, self._file, rows, self._labels[positions], size, self._manner, about, stamp)
 
     def _find_images(
         self, listed: list[Fields], owners: list[Fields], truth: "Annotations | None", is_lvis: bool
@@ -222,7 +221,8 @@ class Annotations:
             self.categories = [{"id": key, "name": text or "unlabeled"} for key, text in names.items()]
         else:
             ids = _categories.label_ids(path, entries.labels)
-        self._label_ids, self.used_ids = np.array(ids, np.int64), set(ids)
+        self._labels = np.array(ids, np.int64).take(self._rows["label"][: 0 if self.has_pngs else None])
+        self.used_ids = set(ids)
         self.has_only_numbers = _categories.are_only_numbers(names)
         if self.has_only_numbers and truth and not texts:
             self.categories = None
