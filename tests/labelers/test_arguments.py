@@ -17,8 +17,8 @@ def calls(world, tmp_path):
     words = {"keywords": {"a": ["cow"]}, "ranked": {"a": ["cow"]}, "vocabulary": ["cow"]}
     predicting = {"photos": world / "photos/test", "out": tmp_path / "out"}
     return [
-        (train, training, f"features regions maps backbone classes min_count options seed {work}"),
-        (model.predict, predicting, f"overlays maps backbone {work}"),
+        (train, training, f"features regions maps backbone fast classes min_count options seed {work}"),
+        (model.predict, predicting, f"overlays only_keywords text_model fast maps backbone {work}"),
         (model.save, {"path": tmp_path / "model"}, ""),
         (Model.load, {"path": RELEASED / "joint.locsem"}, ""),
         (run_experiment, {"path": tmp_path / "a.toml"}, f"data split {work}"),

@@ -56,6 +56,7 @@ def test_from_photos_to_a_score(cli, learn, label, world, tmp_path):
     assert "joint, 5 words, ncut regions" in learn("--classes", world / "classes.tsv").stdout
     predicted = label("--overlays", "--keywords", world / "keywords_test.tsv")
     assert "Annotation 1.000 of a possible 1.000, on 10 photos" in predicted.stdout
+    assert "the prior, which guesses the commonest words, has 0.400" in predicted.stdout
     scored = cli(
         "score", world / "truth/test", tmp_path / "out", "--classes", world / "classes.tsv", "--json"
     )

@@ -4,6 +4,7 @@ import statistics
 from pathlib import Path
 
 import pytest
+from labelers.toys import METHODS
 from PIL import Image
 from vision.test_dinov2 import save_backbone
 from web.reports import content_of
@@ -13,7 +14,6 @@ from locsem.jobs import score_folders
 from locsem.labelers import Dependent, run_experiment, score_annotations, train
 from locsem.labelers.experiment import _run
 from locsem.labelers.experiment._design import read_design
-from locsem.labelers.methods._registry import METHODS
 
 DESIGN = """
 classes = "classes.tsv"

@@ -1,4 +1,4 @@
-"""models/ holds files of format version 1, and what they predicted when written. Never write them again."""
+"""models/ holds files of format versions 1 and 2, and what they predicted. Never write them again."""
 
 import json
 import zipfile
@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from labelers.toys import METHODS
 
 from locsem import InputError
 from locsem._archive import read_archive, write_archive
 from locsem.formats.maps._read import read_map
 from locsem.labelers import Model, train
-from locsem.labelers.methods._registry import METHODS
 
 STORED = Path(__file__).parent / "models"
 
@@ -50,7 +50,7 @@ def test_the_file_holds_only_json_and_plain_arrays():
 def test_other_files_are_refused(tmp_path):
     _, content, arrays = read_archive(STORED / "joint.locsem", "model", 1)
     for kind, version, header, state, message in [
-        ("model", 2, content, arrays, "upgrade locsem"),
+        ("model", 3, content, arrays, "upgrade locsem"),
         ("saved run", 1, content, arrays, "is a locsem saved run, not a model"),
         ("model", 1, content | {"vocabulary": ["cow"]}, arrays, "damaged"),
         ("model", 1, content | {"method": "other"}, arrays, "damaged"),

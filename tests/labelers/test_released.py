@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from labelers.toys import METHODS
 
 from locsem.formats.maps._read import read_map
 from locsem.labelers import Model
-from locsem.labelers.methods._registry import METHODS
 
 RELEASED = Path(__file__).parents[1] / "data/released/models"
 ZOO = Path(__file__).parents[2] / "examples/zoo"

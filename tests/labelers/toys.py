@@ -5,6 +5,8 @@ from PIL import Image
 
 from locsem.formats.maps._read import write_map
 
+# Those of the first release, which label regions and need no network.
+METHODS = ("prior", "dependent", "correspondence", "asvm", "misvm", "emdd", "spwdd", "joint")
 WORDS = ("cow", "grass", "road", "sky", "water")
 COLOURS = ((120, 60, 20), (40, 170, 50), (130, 130, 130), (170, 210, 255), (10, 40, 160))
 

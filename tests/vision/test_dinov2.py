@@ -96,8 +96,9 @@ def test_a_model_holds_no_path_and_still_finds_its_backbone(tmp_path):
         predict("model", "empty")
 
     # The release stored the whole path.
-    _, content, arrays = read_archive(tmp_path / "model", "model", 1)
+    _, content, arrays = read_archive(tmp_path / "model", "model", 2)
     content["recipe"]["backbone"] = backbone
+    del content["recipe"]["fast"]
     write_archive(tmp_path / "old", "model", 1, content, arrays)
     assert predict("old", "other") == {"a": {"red": 1}}
     Model.load(tmp_path / "old").save(tmp_path / "old")
@@ -105,6 +106,17 @@ def test_a_model_holds_no_path_and_still_finds_its_backbone(tmp_path):
 
     shutil.move(backbone, tmp_path)
     assert predict("model", "empty") == {"a": {"red": 1}}
+
+
+def test_fast_features_are_those_of_a_smaller_photo_and_no_bar_is_shown(tmp_path, capfd):
+    backbone, logging = save_backbone(tmp_path, 0), require("transformers").utils.logging
+    photo = np.random.default_rng(0).integers(256, size=(16, 32, 3), dtype=np.uint8)
+    before = logging.is_progress_bar_enabled(), logging.get_verbosity()
+    capfd.readouterr()
+    assert patch_features(photo, backbone).shape == (16, 32, 8)
+    assert patch_features(photo, backbone, fast=True).shape == (8, 16, 8)
+    assert capfd.readouterr() == ("", "")
+    assert (logging.is_progress_bar_enabled(), logging.get_verbosity()) == before
 
 
 def test_weights_that_are_missing_are_not_made_up(tmp_path):

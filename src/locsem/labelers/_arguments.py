@@ -12,16 +12,20 @@ from locsem._files import check_path
 from locsem.lexicon import Classes
 
 _PATHS = ("photos", "out", "path")
-_PATHS_OR_NONE = ("maps", "backbone", "cache", "data")
+_PATHS_OR_NONE = ("maps", "backbone", "text_model", "cache", "data")
 _TYPES: dict[str, tuple[Any, str]] = {
     "keywords": (str | os.PathLike | Mapping, "a file, or a dict from photos' names to their words"),
+    "only_keywords": (
+        str | os.PathLike | Mapping | None,
+        "a file, or a dict from photos' names to their words",
+    ),
     "classes": (str | os.PathLike | Classes | Mapping | list | tuple | None, "a preset, a file or Classes"),
     "options": (Mapping | None, "a dict of the method's options"),
-    "overlays": (int | np.bool_ | None, "True or False"),
+    **dict.fromkeys(("overlays", "fast"), (int | np.bool_ | None, "True or False")),
     "jobs": (Integral | None, "a whole number, or leave it out"),
     "progress": (Callable, "a function, or leave it out"),
-    "regions": (str | None, "a name"),
-    **dict.fromkeys(("method", "features", "split"), (str, "a name")),
+    **dict.fromkeys(("method", "features", "regions"), (str | None, "a name")),
+    "split": (str, "a name"),
 }
 
 

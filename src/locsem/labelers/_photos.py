@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -17,6 +17,7 @@ from locsem.formats.keywords import Keywords, keywords_from_mapping, read_keywor
 from locsem.formats.maps import read_map
 from locsem.jobs import Found, list_maps, pair_up
 from locsem.labelers._runner import Runner
+from locsem.lexicon import spelling_of
 from locsem.vision import (
     BadPhoto,
     Cache,
@@ -37,6 +38,7 @@ class PhotoFile(NamedTuple):
     name: str
     path: Path
     own_map: str | None = None
+    only: tuple[int, ...] | None = None  # the places in a vocabulary of the words that it may get
 
     def found(self) -> Found:
         *folders, name = self.name.split("/")
@@ -82,6 +84,37 @@ def training_words(files: list[PhotoFile], source: KeywordSource, min_count: int
     return Keywords({name: listed for name, listed in kept.items() if listed}, notes)
 
 
+def with_keywords(
+    files: list[PhotoFile], source: KeywordSource, vocabulary: Sequence[str]
+) -> tuple[list[PhotoFile], list[str]]:
+    """The photos, each held to its own keywords, and notes on what could not be used."""
+    words, notes = keywords_of(files, source)
+    places = {spelling_of(word): place for place, word in enumerate(vocabulary)}
+    own = {
+        photo.name: sorted(
+            places[word] for word in places.keys() & map(spelling_of, words.get(photo.name, ()))
+        )
+        for photo in files
+    }
+    unknown = sorted(
+        {word for listed in words.values() for word in listed if spelling_of(word) not in places}
+    )
+    if not any(own.values()):
+        raise InputError(
+            f"`only_keywords` has none of the model's words: it has {some(unknown, 3) or 'no words'}, "
+            f"and the model {some(vocabulary, 3)}; give keywords like those that it was trained on"
+        )
+    if unknown:
+        notes.append(
+            f"Keywords that the model has not learned, left out: {len(unknown)} ({some(unknown, 200)})"
+        )
+    if bare := [name for name, listed in own.items() if not listed]:
+        notes.append(
+            f"Photos with no keyword that the model has, given no word: {len(bare)} ({some(bare, 3)})"
+        )
+    return [photo._replace(only=tuple(own[photo.name])) for photo in files], notes
+
+
 def describe_photos(
     files: list[PhotoFile], recipe: Recipe, cache: Cache, runner: Runner, use: Use[Output]
 ) -> dict[PhotoFile, Output]:
@@ -93,10 +126,10 @@ def describe_photos(
     return outputs
 
 
-def full_size_regions(photo: PhotoFile, seen: Described) -> NDArray[Any]:
+def full_size_regions(photo: PhotoFile, regions: NDArray[Any], shape: tuple[int, int]) -> NDArray[Any]:
     """A map of the user's is read again, as its small copy has lost the fine edges."""
-    if photo.own_map is None or seen.regions.shape == seen.photo_shape:
-        return resize_map(seen.regions, seen.photo_shape)
+    if photo.own_map is None or regions.shape == shape:
+        return resize_map(regions, shape)
     return number_regions(read_map(photo.own_map))
 
 

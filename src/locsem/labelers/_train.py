@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from numpy.typing import NDArray
+
 from locsem._arguments import check_count
 from locsem._errors import InputError
 from locsem._files import StrPath
@@ -20,21 +22,40 @@ from locsem.labelers._photos import (
 )
 from locsem.labelers._runner import Checkpoints, Progress, Runner, silent
 from locsem.labelers._word_classes import word_classes
-from locsem.labelers.methods import DEFAULT_METHOD, Labeler, Singles, default_regions, make_labeler
+from locsem.labelers.methods import Labeler, default_regions, make_labeler
 from locsem.labelers.model import Model
 from locsem.lexicon import BUNDLED_VERSION, load_wordnet
-from locsem.vision import OWN_MAPS, Cache, Described, Recipe, hash_arrays, hash_json
+from locsem.vision import (
+    OWN_MAPS,
+    PIXELS,
+    Cache,
+    Described,
+    Layout,
+    Recipe,
+    fitted,
+    has_deep_extra,
+    hash_arrays,
+    hash_json,
+    resize_photo,
+)
+
+_TRAINING_PIXELS = 3  # along a side of a patch
+_WITHOUT_DEEP = (
+    "Using joint on the paper's features. The extra deep brings DINOv2, which is about four times as "
+    'accurate (mIoU on MSRC): pip install ".[deep]"'
+)
 
 
 def train(
     photos: StrPath,
     keywords: KeywordSource,
-    method: str = DEFAULT_METHOD,
+    method: str | None = None,
     *,
-    features: str = "paper",
+    features: str | None = None,
     regions: str | None = None,
     maps: StrPath | None = None,
     backbone: str | None = None,
+    fast: bool = False,
     classes: Any = None,
     min_count: int = 2,
     options: Mapping[str, Any] | None = None,
@@ -51,12 +72,16 @@ def train(
     photos : folder
     keywords : file, or dict from the photos' names to their words
     method, options : str, dict
-        A method of `locsem train`, and its parameters.
-    features : {"paper", "dinov2"}
+        A method of `locsem train`, and its parameters. By default "pixels" where the extra `deep` is
+        installed and the other arguments allow it, else "joint".
+    features : {"paper", "dinov2"}, optional
+        By default "paper" for a method that you name, but for "pixels"; else the best that is installed.
     regions : {"ncut", "superpixels", "grid"}, optional
     maps : folder, optional
         Your own regions: a map of ids for each photo.
     backbone : name or folder of a DINOv2 model, optional
+    fast : bool
+        For "pixels": smaller input and bfloat16, in training and in prediction.
     classes : preset, file or Classes, optional
         A keyword that names one of them takes that meaning.
     min_count, seed : int
@@ -80,7 +105,11 @@ def train(
     """
     check_arguments(**locals())
     seed = check_count("seed", seed, 0)
-    recipe = choose_recipe(method, features, regions, maps is not None, backbone)
+    advice = [_WITHOUT_DEEP] * (method is None and features is None and not has_deep_extra())
+    if method is None:
+        features = features or ("dinov2" if has_deep_extra() or backbone or fast else "paper")
+        method = "pixels" if features == "dinov2" and regions is None and maps is None else "joint"
+    recipe = choose_recipe(method, features, regions, maps is not None, backbone, fast)
     labeler = make_labeler(method, recipe, options or {}, seed)
     files = list_photo_files(photos)
     words, notes = training_words(files, keywords, min_count)
@@ -88,33 +117,45 @@ def train(
     files = with_maps([photo for photo in files if photo.name in words], maps)
 
     store, runner = Cache.at(cache), Runner(jobs, scheduler, progress)
-    bags, word_sets = bags_of(files, recipe, store, runner), list(words.values())
+    (bags, layouts), word_sets = bags_of(files, recipe, store, runner), list(words.values())
     checkpoints = Checkpoints(store, fit_key(labeler, hash_arrays(*bags), word_sets))
-    labeler.fit_with(replace(runner, checkpoints=checkpoints), bags, word_sets)
+    labeler.fit_with(replace(runner, checkpoints=checkpoints), bags, word_sets, layouts)
     checkpoints.clear()
     recipe.remember_backbone(store)
     model = Model(method, labeler, recipe, table)
-    model.notes = notes + ["Resumed from an interrupted run"] * checkpoints.resumed
+    model.notes = advice + notes + ["Resumed from an interrupted run"] * checkpoints.resumed
     return model
 
 
 def choose_recipe(
-    method: str, features: str, regions: str | None, has_maps: bool, backbone: str | None
+    method: str, features: str | None, regions: str | None, has_maps: bool, backbone: str | None, fast: bool
 ) -> Recipe:
+    features = features or ("dinov2" if method == "pixels" else "paper")
+    if method == "pixels" and (features == "paper" or has_maps or regions not in (None, PIXELS)):
+        given = "`features`" if features == "paper" else "`maps`" if has_maps else "`regions`"
+        raise InputError(f"the method pixels labels pixels by DINOv2; leave out {given}, or choose joint")
+    if regions == PIXELS and method not in ("pixels", "prior"):
+        raise InputError(f"regions is 'pixels', which {method} does not label; leave it out")
     if regions is not None and has_maps != (regions == OWN_MAPS):
         fix = "with maps of your own, leave it out" if has_maps else "give their folder as maps"
         raise InputError(f"regions is {regions!r}; {fix}")
     regions = OWN_MAPS if has_maps else regions or default_regions(method, features)
-    return Recipe.of(regions, features, backbone)
+    return Recipe.of(regions, features, backbone, fast)
 
 
-def bags_of(files: list[PhotoFile], recipe: Recipe, cache: Cache, runner: Runner) -> list[Singles]:
-    bags = describe_photos(files, recipe, cache, runner, _features)
-    return [bags[photo] for photo in files]
+def bags_of(
+    files: list[PhotoFile], recipe: Recipe, cache: Cache, runner: Runner
+) -> tuple[list[NDArray[Any]], list[Layout]]:
+    """There are layouts only where pixels are labelled."""
+    found = describe_photos(files, recipe, cache, runner, _bag)
+    return [found[photo][0] for photo in files], [layout for photo in files if (layout := found[photo][1])]
 
 
-def _features(photo: PhotoFile, seen: Described) -> Singles:
-    return seen.features
+def _bag(photo: PhotoFile, seen: Described) -> tuple[NDArray[Any], Layout | None]:
+    if seen.photo is None:
+        return seen.features, None
+    small = resize_photo(seen.photo, fitted(seen.photo.shape, _TRAINING_PIXELS * max(seen.regions.shape)))
+    return seen.features, Layout(small, seen.regions.shape)
 
 
 def fit_key(labeler: Labeler, bags_hash: str, word_sets: list[list[str]]) -> list[object]:

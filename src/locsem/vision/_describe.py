@@ -10,23 +10,29 @@ from numpy.typing import NDArray
 
 from locsem.vision import _dinov2
 from locsem.vision._cache import Arrays, Cache, hash_arrays, hash_file
+from locsem.vision._networks import quick_type
 from locsem.vision._paper_features import paper_features
-from locsem.vision._photos import BadPhoto, read_photo, resize_map, resize_photo, working_shape
-from locsem.vision._recipe import Recipe
+from locsem.vision._photos import BadPhoto, Photo, fitted, read_photo, resize_map, resize_photo, working_shape
+from locsem.vision._recipe import PIXELS, Recipe
 from locsem.vision._regions import Regions, make_regions
 
 MAX_REGIONS = 4096
+_PIXELS_A_PATCH = 10  # along a side of the copy in which edges are found
 
 # Part of every cache key. Stored models rely on these computations, so a changed one needs a new name.
 _REVISION = 1
 
 
 class Described(NamedTuple):
-    """`regions` is numbered from 1, in the order of `features`, and may be smaller than the photo."""
+    """`regions` is numbered from 1, in the order of `features`, and may be smaller than the photo.
+
+    Where pixels are labelled, it has one cell for each patch, and `photo` is a small copy to find edges in.
+    """
 
     regions: Regions
-    features: NDArray[np.float32]
+    features: NDArray[np.float32] | NDArray[np.float16]
     photo_shape: tuple[int, int]
+    photo: Photo | None = None
 
 
 def describe(path: Path, recipe: Recipe, store: Cache, own_map: NDArray[Any] | None = None) -> Described:
@@ -43,9 +49,18 @@ def describe(path: Path, recipe: Recipe, store: Cache, own_map: NDArray[Any] | N
         if recipe.backbone is None:
             key = ("paper", _REVISION, content, hash_arrays(regions))
             return store.fetch(key, lambda: {"features": paper_features(small(), regions)})["features"]
-        backbone, key = recipe.backbone, ("dinov2", _REVISION, content, str(recipe.weights))
-        patches = store.fetch(key, lambda: {"patches": _dinov2.patch_features(photo(), backbone)})["patches"]
-        return _dinov2.pool_patches(patches, regions)
+        return _dinov2.pool_patches(patches(), regions)
+
+    def patches() -> NDArray[np.float16]:
+        key = ["dinov2", _REVISION, content, recipe.weights, *(["fast", quick_type()] if recipe.fast else [])]
+        compute = partial(_dinov2.patch_features, backbone=str(recipe.backbone), fast=recipe.fast)
+        return store.fetch(key, lambda: {"patches": compute(photo())})["patches"]
+
+    if recipe.regions == PIXELS:
+        rows, columns, _ = (found := patches()).shape
+        cells = np.arange(1, rows * columns + 1, dtype=np.int32).reshape(rows, columns)
+        copy = resize_photo(photo(), fitted(photo().shape, _PIXELS_A_PATCH * max(rows, columns)))
+        return Described(cells, found.reshape(cells.size, -1), photo().shape[:2], copy)
 
     if own_map is None:
         made = store.fetch(("regions", _REVISION, content, recipe.regions), cut)

@@ -11,12 +11,13 @@ from pathlib import Path
 import numpy as np
 
 from locsem._errors import InputError
-from locsem.vision import _dinov2
 from locsem.vision._cache import Cache
+from locsem.vision._dinov2 import DEFAULT_BACKBONE, DINOV2
 from locsem.vision._regions import REGION_METHODS
 
 FEATURE_KINDS = ("paper", "dinov2")
 OWN_MAPS = "maps"
+PIXELS = "pixels"  # the regions are DINOv2's patches, and the photo goes with them
 # No name on the Hub starts so.
 _FOLDER = "./"
 
@@ -29,21 +30,26 @@ class Recipe:
     features: str
     backbone: str | None = None
     weights: str | None = None
+    fast: bool = False
 
     @classmethod
-    def of(cls, regions: str, features: str, backbone: str | None = None) -> "Recipe":
-        if regions not in (*REGION_METHODS, OWN_MAPS):
+    def of(cls, regions: str, features: str, backbone: str | None = None, fast: bool = False) -> "Recipe":
+        if regions not in (*REGION_METHODS, OWN_MAPS, PIXELS):
             raise InputError(f"regions is {regions!r}; choose one of {', '.join(REGION_METHODS)}")
         if features not in FEATURE_KINDS:
             raise InputError(f"features is {features!r}; choose one of {', '.join(FEATURE_KINDS)}")
+        if fast and regions != PIXELS:
+            raise InputError("`fast` is for the method pixels, and no other; leave it out")
         if features == "paper":
+            if regions == PIXELS:
+                raise InputError("the paper's features describe no pixels; choose dinov2")
             if backbone is not None:
                 raise InputError("the paper's features use no backbone; leave it out, or choose dinov2")
             return cls(regions, features)
-        backbone = os.fspath(backbone or _dinov2.DEFAULT_BACKBONE)
+        backbone = os.fspath(backbone or DEFAULT_BACKBONE)
         if os.path.isdir(backbone):
             backbone = str(Path(backbone).absolute())
-        return cls(regions, features, backbone, _dinov2.fingerprint(backbone))
+        return cls(regions, features, backbone, DINOV2.fingerprint(backbone), bool(fast))
 
     def without_path(self) -> "Recipe":
         if self.backbone and os.path.isabs(self.backbone):

@@ -8,7 +8,7 @@ from locsem.cli._learning import work_flags
 from locsem.cli._terminal import print_notes, progress_bar
 
 # Written out, so that --help works without the extras.
-METHODS = ("prior", "dependent", "correspondence", "asvm", "misvm", "emdd", "spwdd", "joint")
+METHODS = ("prior", "dependent", "correspondence", "asvm", "misvm", "emdd", "spwdd", "joint", "pixels")
 VARIANTS = ("hard", "soft", "hard-prior", "soft-prior")
 
 
@@ -20,22 +20,23 @@ def _one_of(*choices: str) -> click.Choice[str]:
 @click.argument("photos")
 @click.option("--keywords", metavar="FILE", required=True, help="Each photo's name, then its words.")
 @click.option("--out", metavar="MODEL", required=True, help="The file to write.")
-@click.option("--method", type=_one_of(*METHODS), default="joint", show_default=True)
+@click.option("--method", type=_one_of(*METHODS), help="[default: pixels with the extra deep, else joint]")
 @click.option("--variant", type=_one_of(*VARIANTS), help="For asvm, misvm and emdd.  [default: soft]")
 @click.option(
     "--features",
     type=_one_of("paper", "dinov2"),
-    default="paper",
-    show_default=True,
-    help="dinov2 is far more accurate, and needs the extra deep.",
+    help="dinov2 is far more accurate, and needs the extra deep.  [default: paper for a --method but pixels]",
 )
 @click.option(
     "--regions",
     type=_one_of("ncut", "superpixels", "grid"),
-    help="[default: superpixels for joint on dinov2, else ncut]",
+    help="Not for pixels.  [default: superpixels for joint on dinov2, else ncut]",
 )
 @click.option("--maps", metavar="FOLDER", help="Your own regions: a map of ids for each photo.")
 @click.option("--backbone", metavar="NAME|FOLDER", help="A DINOv2 model.  [default: facebook/dinov2-small]")
+@click.option(
+    "--fast", is_flag=True, help="For large collections: several times as fast, a little less exact."
+)
 @click.option(
     "--classes", metavar="TABLE", help="A keyword that names one of its classes takes that meaning."
 )
@@ -56,9 +57,8 @@ def command(
     options = dict(map(_option, settings)) | ({"variant": variant} if variant else {})
     model = train(photos, keywords, options=options, progress=progress_bar, **flags)
     model.save(out)
-    summary = (
-        f"{model.method}, {len(model.vocabulary)} words, {model.regions} regions, {model.features} features"
-    )
+    regions = "" if model.method == "pixels" else f"{model.regions} regions, "
+    summary = f"{model.method}, {len(model.vocabulary)} words, {regions}{model.features} features"
     # A stray column or a misspelling shows here, and nowhere else.
     learned = some([f"{word} {count}" for word, count in model.vocabulary.items()], 100)
     notes = [*model.notes, f"Words learned, and their photos: {learned}", f"Wrote {out}: {summary}"]

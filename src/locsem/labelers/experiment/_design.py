@@ -33,10 +33,16 @@ _TOP = {
     "runs": list,
 } | dict.fromkeys(_SPLITS, dict)
 _SPLIT = dict.fromkeys(("photos", "keywords", "truth", "maps"), str)
-_RUN = {"methods": list, "variants": list, "options": dict} | dict.fromkeys(
+_RUN = {"methods": list, "variants": list, "options": dict, "fast": bool} | dict.fromkeys(
     ("features", "regions", "backbone"), str
 )
-_KINDS = {str: "text in quotes", int: "a whole number", list: "a list in [ ]", dict: "a table"}
+_KINDS = {
+    str: "text in quotes",
+    int: "a whole number",
+    list: "a list in [ ]",
+    dict: "a table",
+    bool: "true or false",
+}
 
 
 class Split(NamedTuple):
@@ -118,7 +124,7 @@ def _check(where: str, table: Any, kinds: dict[str, Any], needed: tuple[str, ...
     for key, value in table.items():
         if key not in kinds:
             raise InputError(f"{where} has the key {key!r}; its keys are {', '.join(kinds)}")
-        is_valid = isinstance(value, kinds[key]) and not isinstance(value, bool)
+        is_valid = isinstance(value, kinds[key]) and isinstance(value, bool) == (kinds[key] is bool)
         require(f"{key} in {where}", value, is_valid, _KINDS.get(kinds[key], "a number or a list"))
     for key in needed:
         if not table.get(key):
@@ -150,7 +156,7 @@ def _runs(tables: list[Any], root: Path, has_maps: bool) -> dict[Recipe, list[Ru
     runs: dict[Recipe, list[Run]] = {}
     for table in tables:
         _check("[[runs]]", table, _RUN, ("methods",))
-        table |= {key: _lower(table[key]) for key in table.keys() - {"backbone", "options"}}
+        table |= {key: _lower(table[key]) for key in table.keys() - {"backbone", "options", "fast"}}
         regions, backbone, options = table.get("regions"), table.get("backbone"), table.get("options", {})
         if backbone and os.path.isdir(root / backbone):
             backbone = str(root / backbone)
@@ -159,8 +165,10 @@ def _runs(tables: list[Any], root: Path, has_maps: bool) -> dict[Recipe, list[Ru
         variants = tuple(map(check_variant, table.get("variants") or VARIANTS))
         for method in table["methods"]:
             blank_labeler(method)
-            own_maps = has_maps and regions in (None, "maps")
-            recipe = choose_recipe(method, table.get("features", "paper"), regions, own_maps, backbone)
+            own_maps = has_maps and regions in (None, "maps") and method != "pixels"
+            recipe = choose_recipe(
+                method, table.get("features"), regions, own_maps, backbone, table.get("fast", False)
+            )
             make_labeler(method, recipe, options)
             run = Run(method, options, variants if method in CLASSIFIERS else (None,))
             if run not in runs.setdefault(recipe, [Run("prior", {}, (None,))]):

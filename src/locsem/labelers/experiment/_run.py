@@ -5,7 +5,7 @@ import os
 import re
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from copy import copy
 from dataclasses import replace
@@ -36,13 +36,13 @@ from locsem.labelers._train import bags_of, fit_key
 from locsem.labelers._word_classes import word_classes
 from locsem.labelers.experiment._design import Design, Run, read_design
 from locsem.labelers.experiment._outcome import Figure, Maps, Outcome, Row, Sample
-from locsem.labelers.methods import Labeler, Singles, commonest_first, label_regions, make_labeler
+from locsem.labelers.methods import Labeler, Labelled, commonest_first, make_labeler
 from locsem.measures import Range
 from locsem.records import Segmentation, make_setup
-from locsem.vision import OWN_MAPS, BadPhoto, Cache, Described, Recipe, hash_arrays, hash_pixels
+from locsem.vision import OWN_MAPS, BadPhoto, Cache, Described, Layout, Recipe, hash_arrays, hash_pixels
 
 Scores = dict[str, tuple[float, float]]  # each measure's score, and the best possible
-Labelled = dict[str, tuple[PhotoFile, Described, NDArray[Any]]]  # last, each region's word
+Kept = dict[str, tuple[PhotoFile, Callable[[], Labelled], tuple[int, int]]]  # last, the photo's shape
 
 # Notes quote the names in a file of keywords, which may be whole paths.
 _FOLDERS = re.compile(r"""(?<![^\s('"])(?:[A-Za-z]:|file:)?[/\\][^,]*[/\\]""")
@@ -164,14 +164,14 @@ class _Experiment:
         scored = with_maps(self.scored, self.design.scored.maps if own else None)
         # The scored photos come first, so that a bad one is named before any time goes into fits.
         seen = describe_photos(scored, recipe, self.cache, self.runner, _compact)
-        bags = bags_of(trained, recipe, self.cache, self.runner)
+        bags, layouts = bags_of(trained, recipe, self.cache, self.runner)
         digest, prior = hash_arrays(*bags), None
         for run in runs:
             times = []
             scores: dict[str | None, list[Scores]] = {variant: [] for variant in run.variants}
             for seed in self.design.seeds if prior else self.design.seeds[:1]:
                 labeler = make_labeler(run.method, recipe, run.options, seed)
-                times.append(self._fit(labeler, bags, digest, run.method, seed))
+                times.append(self._fit(labeler, bags, layouts, digest, run.method, seed))
                 for variant, found in scores.items():
                     varied = copy(labeler).set_params(variant=variant) if variant else labeler
                     measured, sample = self._score(varied, seen)
@@ -190,14 +190,22 @@ class _Experiment:
                     variant,
                     run.options,
                     recipe.features,
-                    recipe.regions,
+                    recipe.regions + ", fast" * recipe.fast,
                     self._backbone_name(recipe),
                     **figures,
                     seconds=seconds,
                     cpu_seconds=cpu_seconds if self.runner.scheduler is None else math.nan,
                 )
 
-    def _fit(self, labeler: Labeler, bags: list[Singles], digest: str, method: str, seed: int) -> Any:
+    def _fit(
+        self,
+        labeler: Labeler,
+        bags: list[NDArray[Any]],
+        layouts: list[Layout],
+        digest: str,
+        method: str,
+        seed: int,
+    ) -> Any:
         """Gives the seconds on the clock, and those of CPU time."""
         word_sets = list(self.words.values())
         part = repr(fit_key(labeler, digest, word_sets))
@@ -206,7 +214,7 @@ class _Experiment:
             return labeler.state_.pop("times").tolist()
         runner = replace(self.runner, progress=lambda stage: self.runner.progress(f"{method}, seed {seed}"))
         wall, cpu = time.perf_counter(), time.process_time()
-        labeler.fit_with(runner, bags, word_sets)
+        labeler.fit_with(runner, bags, word_sets, layouts)
         times = time.perf_counter() - wall, time.process_time() - cpu
         self.checkpoints.save(part, labeler.state_ | {"times": np.array(times)})
         return times
@@ -225,9 +233,9 @@ class _Experiment:
                     f"{self.truth[name].path}: has the shape {shape_of(truth)}, but its photo, turned as "
                     f"EXIF says, has {described.photo_shape}; make them the same size"
                 )
-            word_of, ranked[name] = label_regions(labeler, described.features)
-            labelled[name] = photo, described, word_of
-            regions = full_size_regions(photo, described)
+            regions, word_of, ranked[name] = labeler.label(described)
+            labelled[name] = photo, partial(labeler.label, described), described.photo_shape
+            regions = full_size_regions(photo, regions, described.photo_shape)
             # Keeping the regions apart costs time, and only some options look at them.
             if keeps_regions:
                 evaluator.add(name, truth, Segmentation(regions, categories=word_of.tolist()))
@@ -248,12 +256,13 @@ class _Experiment:
         return scores, (result, partial(_maps, self.plan, self.truth, labelled, keeps_regions))
 
 
-def _maps(plan: Plan, truths: dict[str, Found], labelled: Labelled, keeps_regions: bool, name: str) -> Maps:
-    """For the report. The maps of regions are shared between methods, so each keeps only their words."""
+def _maps(plan: Plan, truths: dict[str, Found], labelled: Kept, keeps_regions: bool, name: str) -> Maps:
+    """For the report. Maps are made again, as keeping every method's would take much memory."""
     given = plan.truth.item(truths[name]).read()
     truth = plan.setup.maps(given, given)[0]
-    photo, described, word_of = labelled[name]
-    regions = full_size_regions(photo, described)
+    photo, label, shape = labelled[name]
+    regions, word_of, _ = label()
+    regions = full_size_regions(photo, regions, shape)
     return truth, regions if keeps_regions else word_of[regions]
 
 

@@ -1,8 +1,8 @@
 """What all labelers share: scaling, the vocabulary, and words from weights. And the baseline."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,13 @@ from locsem._arguments import check_count
 from locsem.labelers._runner import Runner
 from locsem.labelers.methods._corpus import Corpus, Singles, WordSets, check_bags, index_words, standardised
 from locsem.mil import BagsLike, Floats, one_blas_thread
-from locsem.vision import Arrays
+from locsem.vision import Arrays, Described, Layout
+
+
+class Labelled(NamedTuple):
+    regions: NDArray[Any]  # a map of ids, at any scale of the photo
+    word_of: NDArray[Any]  # for each id, its word counted from 1, or 0
+    ranking: dict[str, float]
 
 
 class Labeler(BaseEstimator):
@@ -46,13 +52,15 @@ class Labeler(BaseEstimator):
         """
         return self.fit_with(Runner(jobs=getattr(self, "n_jobs", 1)), bags, words)
 
-    def fit_with(self, runner: Runner, bags: BagsLike, words: WordSets) -> Self:
+    def fit_with(
+        self, runner: Runner, bags: BagsLike, words: WordSets, layouts: Sequence[Layout] = ()
+    ) -> Self:
         self.check_options()
         arrays = check_bags(bags)
         vocabulary, matrix = index_words(words, len(arrays))
         centre, spread = _centre_and_spread(arrays)
         with one_blas_thread():
-            learned = self._learn(Corpus(*standardised(arrays, centre, spread), matrix), runner)
+            learned = self._learn(Corpus(*standardised(arrays, centre, spread), matrix, layouts), runner)
         self.state_ = {"centre": centre, "spread": spread, "counts": matrix.sum(axis=0), **learned}
         self.vocabulary_ = vocabulary
         return self
@@ -105,6 +113,16 @@ class Labeler(BaseEstimator):
         """
         return [ranked(weights, self.vocabulary_) for weights in self.predict_proba(bags)]
 
+    def label(self, seen: Described, only: NDArray[np.intp] | None = None) -> Labelled:
+        """`only` has the places in the vocabulary of the words that the photo may get."""
+        weights = self.predict_proba([seen.features])[0]
+        if only is not None:
+            weights *= np.isin(np.arange(weights.shape[1]), only)
+            totals = weights.sum(axis=1, keepdims=True)
+            weights /= np.where(totals > 0, totals, 1)
+        word_of = np.append(0, heaviest(weights)).astype(np.min_scalar_type(weights.shape[1]))
+        return Labelled(seen.regions, word_of, ranked(weights, self.vocabulary_))
+
 
 class Prior(Labeler):
     """Gives every region the words' frequencies in training, whatever its features.
@@ -130,13 +148,6 @@ class SeededLabeler(Labeler):
 
     def check_options(self) -> None:
         check_count("random_state", self.random_state, 0)
-
-
-def label_regions(labeler: Labeler, bag: Singles) -> tuple[NDArray[Any], dict[str, float]]:
-    """The word id for each id of a region map, and the image's ranked words."""
-    weights = labeler.predict_proba([bag])[0]
-    word_of = np.append(0, heaviest(weights)).astype(np.min_scalar_type(weights.shape[1]))
-    return word_of, ranked(weights, labeler.vocabulary_)
 
 
 def commonest_first(counts: Mapping[str, int]) -> dict[str, int]:

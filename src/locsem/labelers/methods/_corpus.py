@@ -1,6 +1,6 @@
 """Bags and their keywords, checked and put in the form that labelers learn from."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -11,6 +11,7 @@ from scipy.sparse import csr_array
 
 from locsem._errors import InputError
 from locsem.mil import BagsLike, Floats
+from locsem.vision import Layout
 
 Singles = NDArray[np.float32]
 WordSets = Iterable[Iterable[str]]
@@ -24,6 +25,7 @@ class Corpus:
     x: Singles  # the standardised features of every region
     starts: NDArray[np.intp]  # each bag's first row, then the number of rows
     words: csr_array  # (bags, vocabulary), true at each keyword
+    layouts: Sequence[Layout] = ()  # where the regions are patches
 
     def __len__(self) -> int:
         return len(self.starts) - 1

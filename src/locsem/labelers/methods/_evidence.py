@@ -5,6 +5,7 @@ word does. Only other images have a say. A classifier that labelled its own trai
 the grass in photos of sheep is sheep, since features carry their surroundings.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -18,19 +19,27 @@ from locsem.labelers.methods._base import generator
 from locsem.labelers.methods._corpus import Corpus, Singles
 from locsem.vision import Arrays
 
-_PARTS = 16  # that an image is summed up in
 _POSITIVES, _NEGATIVES = 200, 300  # images that a word's regions are compared with
-_NEAREST_NEGATIVES = 0.04
-_NEGATIVE_WEIGHT = 1.3
-# Evidence counts from this share of the best in the image, so that a vague word can stand up to a vivid one.
-_LEVELLING = 0.8
-_NO_WORD = -0.1
-_TEMPERATURE = 0.03
 _BLOCK = 64
+_LOOK_ALIKES = 1024
+_LOOK_ALIKE_TEMPERATURE = 0.1
+
+
+class Weighing(NamedTuple):
+    """How evidence is gathered and shared out."""
+
+    parts: int  # that an image is summed up in
+    nearest_negatives: float  # the share of the images without a word that count against it
+    negative_weight: float
+    # Evidence counts from this share of the image's best, so that a vague word can stand up to a vivid one.
+    levelling: float
+    no_word: float
+    temperature: float
+    smoothing: float = 0.0
 
 
 class _Comparison(NamedTuple):
-    """The parts of images, as (images, _PARTS, features)."""
+    """The parts of images, as (images, parts, features)."""
 
     positives: Singles  # in random order
     negatives: Singles
@@ -42,9 +51,21 @@ def directions(x: Singles) -> Singles:
     return np.asarray(lifted / np.linalg.norm(lifted, axis=1, keepdims=True))
 
 
-def share_out(corpus: Corpus, seed: int, runner: Runner) -> csr_array:
+def smoothed(x: Singles, share: float, values: Singles | None = None) -> Singles:
+    """The regions' features, or their `values`, with a share taken from the regions like each."""
+    values = x if values is None else values
+    if not share:
+        return values
+    units, some = directions(x), slice(None, None, -(-len(x) // _LOOK_ALIKES))
+    attention = softmax(units @ units[some].T / np.float32(_LOOK_ALIKE_TEMPERATURE), axis=1)
+    return np.asarray((1 - share) * values + share * (attention @ values[some]), np.float32)
+
+
+def share_out(corpus: Corpus, how: Weighing, seed: int, runner: Runner) -> csr_array:
     """(regions, words + 1) shares, which are zero outside an image's keywords. The last is for no word."""
-    summaries = [_summarise(corpus.bag(bag)) for bag in range(len(corpus))]
+    summaries = [
+        _summarise(smoothed(x, how.smoothing), how.parts) for x in map(corpus.bag, range(len(corpus)))
+    ]
     parts = np.array([summary for summary, _ in summaries])
     holders, count = corpus.words.tocsc(), corpus.words.shape[1]
     positives = [
@@ -57,13 +78,14 @@ def share_out(corpus: Corpus, seed: int, runner: Runner) -> csr_array:
         return _Comparison(parts[positives[word]], parts[negatives[:_NEGATIVES]])
 
     evidence: list[list[Singles]] = [[] for _ in summaries]
-    for bags, found in zip(positives, runner.each_word(count, comparison, _weigh_evidence), strict=True):
+    weighed = runner.each_word(count, comparison, partial(_weigh_evidence, how))
+    for bags, found in zip(positives, weighed, strict=True):
         for bag, row in zip(bags, found["evidence"], strict=True):
             evidence[bag].append(row)
 
     keywords = np.split(corpus.words.indices, corpus.words.indptr[1:-1])
     shares = [
-        _compete(np.reshape(rows, (-1, _PARTS)).T[: part_of.max() + 1])[part_of].ravel()
+        _compete(np.reshape(rows, (-1, how.parts)).T[: part_of.max() + 1], how)[part_of].ravel()
         for rows, (_, part_of) in zip(evidence, summaries, strict=True)
     ]
     columns = [np.tile([*words, count], size) for words, size in zip(keywords, corpus.sizes, strict=True)]
@@ -72,14 +94,14 @@ def share_out(corpus: Corpus, seed: int, runner: Runner) -> csr_array:
     return csr_array((np.concatenate(shares), np.concatenate(columns), starts), (len(corpus.x), count + 1))
 
 
-def _summarise(x: Singles) -> tuple[Singles, NDArray[np.intp]]:
-    """_PARTS directions, repeated if need be, and each region's part: k-means from far-apart starts."""
+def _summarise(x: Singles, count: int) -> tuple[Singles, NDArray[np.intp]]:
+    """`count` directions, repeated if need be, and each region's part: k-means from far-apart starts."""
     units = directions(x)
     centres, part_of = units, np.arange(len(x))
-    if len(x) > _PARTS:
+    if len(x) > count:
         chosen = [int((units @ units.mean(axis=0)).argmax())]
         likeness = units @ units[chosen[0]]
-        while len(chosen) < _PARTS:
+        while len(chosen) < count:
             chosen.append(int(likeness.argmin()))
             likeness = np.maximum(likeness, units @ units[chosen[-1]])
         centres = units[chosen]
@@ -87,14 +109,14 @@ def _summarise(x: Singles) -> tuple[Singles, NDArray[np.intp]]:
             used, part_of = np.unique((units @ centres.T).argmax(axis=1), return_inverse=True)
             centres = np.eye(len(used), dtype=np.float32)[part_of].T @ units
             centres /= np.linalg.norm(centres, axis=1, keepdims=True)
-    return centres[np.arange(_PARTS) % len(centres)], part_of
+    return centres[np.arange(count) % len(centres)], part_of
 
 
-def _weigh_evidence(comparison: _Comparison) -> Arrays:
-    """(positive images, _PARTS): likeness to the other positives, less that to the nearest negatives."""
+def _weigh_evidence(how: Weighing, comparison: _Comparison) -> Arrays:
+    """(positive images, parts): likeness to the other positives, less that to the nearest negatives."""
     positives, negatives = comparison
     peers = positives[:_POSITIVES]
-    nearest = max(1, round(_NEAREST_NEGATIVES * len(negatives)))
+    nearest = max(1, round(how.nearest_negatives * len(negatives)))
     evidence = np.empty(positives.shape[:2], np.float32)
     for first in range(0, len(positives), _BLOCK):
         block = positives[first : first + _BLOCK]
@@ -102,23 +124,22 @@ def _weigh_evidence(comparison: _Comparison) -> Arrays:
         support = _best_matches(block, peers).mean(axis=2, where=others[:, None])
         if len(negatives):
             closest = np.sort(_best_matches(block, negatives))[..., -nearest:]
-            support -= _NEGATIVE_WEIGHT * closest.mean(axis=2)
+            support -= how.negative_weight * closest.mean(axis=2)
         evidence[first : first + _BLOCK] = support
     return {"evidence": evidence}
 
 
 def _best_matches(images: Singles, others: Singles) -> Singles:
-    """(images, _PARTS, others): how like each part the closest part of each other image is."""
+    """(images, parts, others): how like each part the closest part of each other image is."""
     likeness = others.reshape(-1, others.shape[2]) @ images.reshape(-1, images.shape[2]).T
-    return np.asarray(
-        likeness.reshape(len(others), _PARTS, -1).max(axis=1).T.reshape(len(images), _PARTS, -1)
-    )
+    return np.asarray(likeness.reshape(*others.shape[:2], -1).max(axis=1).T.reshape(*images.shape[:2], -1))
 
 
-def _compete(evidence: Singles) -> Singles:
+def _compete(evidence: Singles, how: Weighing) -> Singles:
     """From (parts, keywords) to (parts, keywords + 1) shares. Each keyword gets a part of its own."""
-    scores = np.column_stack([evidence - _LEVELLING * evidence.max(axis=0), np.full(len(evidence), _NO_WORD)])
-    shares: Singles = softmax(scores / _TEMPERATURE, axis=1).astype(np.float32)
+    levelled = evidence - how.levelling * evidence.max(axis=0)
+    scores = np.column_stack([levelled, np.full(len(evidence), how.no_word)])
+    shares: Singles = softmax(scores / how.temperature, axis=1).astype(np.float32)
     parts, words = linear_sum_assignment(scores[:, :-1], maximize=True)
     shares[parts] = np.eye(shares.shape[1], dtype=np.float32)[words]
     return shares

@@ -17,14 +17,15 @@ from locsem._threads import map_in_threads
 from locsem.labelers._runner import Runner
 from locsem.labelers.methods._base import SeededLabeler, generator
 from locsem.labelers.methods._corpus import Corpus, Singles
-from locsem.labelers.methods._evidence import directions, share_out
+from locsem.labelers.methods._evidence import Weighing, share_out, smoothed
 from locsem.mil import Floats
 from locsem.vision import Arrays
 
 _ROUNDS, _STEPS_A_ROUND = 4, 15
 _BLOCK_ROWS = 2048
-_LOOK_ALIKES = 1024
-_LOOK_ALIKE_TEMPERATURE = 0.1
+_WEIGHING = Weighing(
+    parts=16, nearest_negatives=0.04, negative_weight=1.3, levelling=0.8, no_word=-0.1, temperature=0.03
+)
 # The penalty that keeps words on their own regions also flattens the weights; this restores them.
 _SHARPENING = 3
 
@@ -70,8 +71,8 @@ class Joint(SeededLabeler):
         alpha, hidden, smoothing = float(self.alpha), int(self.hidden), float(self.smoothing)
         features = corpus.x.shape[1]
         for bag in map(corpus.bag, range(len(corpus))):
-            bag[:] = _smoothed(bag, smoothing)
-        targets = _balanced(share_out(corpus, self.random_state, runner), corpus)
+            bag[:] = smoothed(bag, smoothing)
+        targets = _balanced(share_out(corpus, _WEIGHING, self.random_state, runner), corpus)
         drawn = generator(self.random_state).normal(0, 2 / features**0.5, (features + 1, hidden))
         units = drawn.astype(np.float32)
         shape = (features + hidden + 1, targets.shape[1])
@@ -86,20 +87,12 @@ class Joint(SeededLabeler):
         return {**state, "units": units, "smoothing": np.array(smoothing)}
 
     def _weigh(self, x: Singles) -> NDArray[Any]:
-        x = _smoothed(x, float(self.state_["smoothing"]))
+        x = smoothed(x, float(self.state_["smoothing"]))
         logits = _logits(_expanded(x, self.state_["units"]), self.state_["weights"]).astype(np.float64)
         weights: Floats = softmax(_SHARPENING * logits[:, :-1], axis=1)
         if self.abstain:
             weights[logits.argmax(axis=1) == weights.shape[1]] = 0
         return weights
-
-
-def _smoothed(x: Singles, share: float) -> Singles:
-    if not share:
-        return x
-    units, some = directions(x), slice(None, None, -(-len(x) // _LOOK_ALIKES))
-    attention = softmax(units @ units[some].T / np.float32(_LOOK_ALIKE_TEMPERATURE), axis=1)
-    return np.asarray((1 - share) * x + share * (attention @ x[some]), np.float32)
 
 
 def _expanded(x: Singles, units: Singles) -> Singles:

@@ -7,9 +7,10 @@ from locsem._errors import InputError
 from locsem.labelers.methods._base import Labeler, Prior, SeededLabeler
 from locsem.labelers.methods._joint import Joint
 from locsem.labelers.methods._per_word import CLASSIFIERS, PerWord
+from locsem.labelers.methods._pixels import Pixels
 from locsem.labelers.methods._spwdd import SPWDD
 from locsem.labelers.methods._translation import Correspondence, Dependent
-from locsem.vision import Recipe
+from locsem.vision import PIXELS, Recipe
 
 _LABELERS: dict[str, Any] = {
     "prior": Prior,
@@ -18,9 +19,9 @@ _LABELERS: dict[str, Any] = {
     **dict.fromkeys(CLASSIFIERS, PerWord),
     "spwdd": SPWDD,
     "joint": Joint,
+    "pixels": Pixels,
 }
 METHODS = tuple(_LABELERS)
-DEFAULT_METHOD = "joint"
 _SET_ELSEWHERE = {"classifier", "classifier_params", "n_jobs", "random_state"}
 
 # Where the labelers' own defaults were not the best on the validation photos of MSRC.
@@ -33,6 +34,8 @@ _TUNED: dict[tuple[str, str], dict[str, Any]] = {
 
 
 def default_regions(method: str, features: str) -> str:
+    if method == "pixels":
+        return PIXELS
     return "superpixels" if (method, features) == ("joint", "dinov2") else "ncut"
 
 

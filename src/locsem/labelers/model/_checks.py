@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from locsem.labelers.methods import CLASSIFIERS, Labeler, blank_labeler
+from locsem.labelers.methods import CLASSIFIERS, Labeler, Pixels, blank_labeler
 from locsem.lexicon import Classes, spelling_of
-from locsem.vision import FEATURE_KINDS, OWN_MAPS, REGION_METHODS, Arrays, Recipe
+from locsem.vision import FEATURE_KINDS, OWN_MAPS, PIXELS, REGION_METHODS, Arrays, Recipe
 
 _PAPER_FEATURES = 80
 
@@ -39,6 +39,7 @@ _ARRAYS: dict[str, dict[str, str]] = {
     **dict.fromkeys(CLASSIFIERS, _DETECTORS),
     "spwdd": _DETECTORS | {"bags": ""},
     "joint": {"units": "features+1 hidden", "weights": "inputs words+1", "smoothing": ""},
+    "pixels": {"weights": "outputs features+1"},
 }
 _WHOLE = ("counts", "support", "support_starts", "bags")
 _POSITIVE = ("spread", "counts", "priors", "variances")
@@ -55,8 +56,12 @@ def stored_labeler(content: dict[str, Any], recipe: Recipe, classes: Classes, st
     labeler = blank_labeler(method)
     _check_parameters(method, labeler, content["parameters"])
     _check_recipe(recipe)
+    _require(method != "pixels" or recipe.regions == PIXELS, "its regions are not pixels")
     _check_vocabulary(words, classes)
     _check_arrays(method, recipe.features, len(words), state)
+    if isinstance(labeler, Pixels):
+        shape = (len(words) + labeler.abstain, len(state["centre"]) + 1)
+        _require(state["weights"].shape == shape, "its weights do not fit its words and features")
     labeler.vocabulary_, labeler.state_ = tuple(words), dict(state)
     with np.errstate(all="ignore"):
         weights = labeler.predict_proba([state["centre"] + np.outer([0, 1, -1], state["spread"])])[0]
@@ -77,8 +82,9 @@ def _check_parameters(method: str, labeler: Labeler, stored: dict[str, Any]) -> 
 
 
 def _check_recipe(recipe: Recipe) -> None:
-    _require(recipe.regions in (*REGION_METHODS, OWN_MAPS), f"its regions are {recipe.regions!r:.40}")
+    _require(recipe.regions in (*REGION_METHODS, OWN_MAPS, PIXELS), f"its regions are {recipe.regions!r:.40}")
     _require(recipe.features in FEATURE_KINDS, f"its features are {recipe.features!r:.40}")
+    _require(recipe.fast in (False, recipe.regions == PIXELS), f"fast is {recipe.fast!r:.40}")
     if recipe.features == "paper":
         fits = recipe.backbone is None and recipe.weights is None
     else:

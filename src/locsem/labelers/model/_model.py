@@ -1,7 +1,7 @@
 """A trained labeler with the recipe for its regions and features, and its file."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import Any, Self
@@ -13,15 +13,23 @@ from locsem._errors import InputError
 from locsem._files import StrPath, make_folder, replacing, write_text
 from locsem.formats.maps import write_map
 from locsem.labelers._arguments import check_arguments
-from locsem.labelers._photos import PhotoFile, describe_photos, full_size_regions, list_photo_files, with_maps
+from locsem.labelers._photos import (
+    KeywordSource,
+    PhotoFile,
+    describe_photos,
+    full_size_regions,
+    list_photo_files,
+    with_keywords,
+    with_maps,
+)
 from locsem.labelers._runner import Progress, Runner, silent
-from locsem.labelers.methods import Labeler, commonest_first, label_regions
+from locsem.labelers.methods import Labeler, Pixels, commonest_first
 from locsem.labelers.model._checks import array_names, stored_labeler
 from locsem.labelers.model._output_folder import WORDS_FILE, OutputFolder, files_of, rankings_text
 from locsem.lexicon import Classes, classes_from_json, classes_to_json
-from locsem.vision import OWN_MAPS, Cache, Described, Recipe, draw_overlay, read_photo
+from locsem.vision import OWN_MAPS, Cache, Described, Recipe, TextModel, draw_overlay, read_photo
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # which added the method pixels, and `fast` to the recipe
 _KIND = "model"
 
 
@@ -34,7 +42,7 @@ class Model:
     classes : Classes
         The ids of its label maps; 0 is for no word.
     notes : list of str
-        What training dropped or skipped.
+        What training, or `only_keywords`, dropped or skipped.
 
     Examples
     --------
@@ -74,6 +82,9 @@ class Model:
         out: StrPath,
         *,
         overlays: bool = False,
+        only_keywords: KeywordSource | None = None,
+        text_model: str | None = None,
+        fast: bool = False,
         maps: StrPath | None = None,
         backbone: str | None = None,
         cache: StrPath | None = None,
@@ -89,7 +100,11 @@ class Model:
             A folder or one photo, and the folder to write.
         overlays : bool
             Also draw the words on the photos.
-        maps, backbone, cache, jobs, scheduler, progress
+        only_keywords : file, or dict from the photos' names to their words, optional
+            Each photo gets only its own keywords. `notes` gains what could not be used.
+        text_model : name or folder of a SigLIP model, optional
+            For "pixels": its scores for the words are added, which helps those with few training photos.
+        fast, maps, backbone, cache, jobs, scheduler, progress
             As for `train`. `backbone` says where the model's weights are now.
 
         Returns
@@ -103,16 +118,22 @@ class Model:
             made_by = "maps of your own" if maps is None else self.regions
             raise InputError(f"the model was trained on regions from {made_by}; {fix}")
         files, store = with_maps(list_photo_files(photos), maps), Cache.at(cache)
+        if text_model and not isinstance(self.labeler, Pixels):
+            raise InputError(f"`text_model` is for the method pixels, not {self.method}; leave it out")
+        if only_keywords is not None:
+            files, notes = with_keywords(files, only_keywords, self.labeler.vocabulary_)
+            self.notes += [note for note in notes if note not in self.notes]
         backbone = backbone or self._recipe.find_backbone(store, self._folder)
-        recipe = Recipe.of(self.regions, self.features, backbone)
-        if recipe != replace(self._recipe, backbone=recipe.backbone):
+        recipe = Recipe.of(self.regions, self.features, backbone, fast or self._recipe.fast)
+        if recipe.weights != self._recipe.weights:
             raise InputError(
                 f"the backbone {recipe.backbone} has other files than {self._recipe.backbone} had when the "
                 "model was trained; give that one with `backbone`, or train again"
             )
         recipe.remember_backbone(store)
         with OutputFolder(Path(out).absolute(), files, self.classes).drafts([photos, maps]) as drafts:
-            write = partial(_write_one, self.labeler, drafts, overlays)
+            text = TextModel(text_model, self.labeler.vocabulary_, store) if text_model else None
+            write = partial(_write_one, self.labeler, text, drafts, overlays)
             found = describe_photos(files, recipe, store, Runner(jobs, scheduler, progress), write)
             words = {photo.name: found[photo] for photo in files}
             write_text(drafts / WORDS_FILE, rankings_text(words))
@@ -176,10 +197,14 @@ def check_model_output(path: StrPath, inputs: Iterable[object] = ()) -> None:
 
 
 def _write_one(
-    labeler: Labeler, folder: Path, overlays: bool, photo: PhotoFile, seen: Described
+    labeler: Labeler, text: TextModel | None, folder: Path, overlays: bool, photo: PhotoFile, seen: Described
 ) -> dict[str, float]:
-    word_of, ranking = label_regions(labeler, seen.features)
-    ids = word_of[full_size_regions(photo, seen)]
+    only = None if photo.only is None else np.array(photo.only, np.intp)
+    if text and isinstance(labeler, Pixels):
+        regions, word_of, ranking = labeler.label(seen, only, text.likeness(photo.path))
+    else:
+        regions, word_of, ranking = labeler.label(seen, only)
+    ids = word_of[full_size_regions(photo, regions, seen.photo_shape)]
     map_path, overlay_path = (folder / name for name in files_of(photo))
     make_folder(map_path.parent)
     write_map(map_path, ids)
