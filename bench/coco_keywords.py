@@ -1,4 +1,4 @@
-"""Accuracy on 100 + 100 COCO photos, with each photo's classes as its keywords and nothing tuned.
+"""Accuracy on 100 + 100 COCO photos, with each photo's classes as its keywords.
 
 Usage: python bench/coco_keywords.py FOLDER, which has train2017, val2017 and class_maps/{train,val}.
 """
@@ -26,18 +26,25 @@ def keywords(maps, classes):
 def main(root):
     classes = Classes.load("coco-stuff", ignore=[0])
     taught, judged = (keywords(root / "class_maps" / split, classes) for split in ("train", "val"))
-    for method, regions in (("prior", "superpixels"), ("dependent", "ncut"), ("joint", "superpixels")):
+    text, own = {"text_model": "google/siglip-base-patch16-224"}, {"only_keywords": judged}
+    for method, regions, settings in [
+        ("prior", "superpixels", [{}]),
+        ("dependent", "ncut", [{}]),
+        ("joint", "superpixels", [{}]),
+        ("pixels", None, [{}, text, own, own | text]),
+    ]:
         model = train(root / "train2017", taught, method, features="dinov2", regions=regions, classes=classes)
-        with tempfile.TemporaryDirectory() as out:
-            ranked = model.predict(root / "val2017", out)
-            result = score_folders(root / "class_maps/val", out, classes).result()
-        print(
-            f"{method} on {regions}: {len(model.vocabulary)} words; "
-            f"annotation {score_annotations(judged, ranked, model.vocabulary).score:.3f}, "
-            f"range share {result.range.share:.3f}, frequency {result.frequency.score:.3f}, "
-            f"mIoU {result.miou.score:.3f}, pixel accuracy {result.miou.pixel_accuracy:.3f}",
-            flush=True,
-        )
+        for options in settings:
+            with tempfile.TemporaryDirectory() as out:
+                ranked = model.predict(root / "val2017", out, **options)
+                result = score_folders(root / "class_maps/val", out, classes).result()
+            print(
+                f"{' '.join([method, *options])}: {len(model.vocabulary)} words; "
+                f"annotation {score_annotations(judged, ranked, model.vocabulary).score:.3f}, "
+                f"range share {result.range.share:.3f}, frequency {result.frequency.score:.3f}, "
+                f"mIoU {result.miou.score:.3f}, pixel accuracy {result.miou.pixel_accuracy:.3f}",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

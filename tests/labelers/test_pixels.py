@@ -205,7 +205,7 @@ def test_an_experiment_has_the_figures_of_train_predict_and_score(learn, world, 
     for row, fast in zip(rows[1::2], (False, True), strict=True):
         learn(fast=fast, classes=world / "classes.tsv").predict(world / "photos/test", tmp_path / str(fast))
         result = score_folders(world / "truth/test", tmp_path / str(fast), world / "classes.tsv").result()
-        assert row.miou.mean == pytest.approx(result.miou.score)
+        assert row.miou.score == pytest.approx(result.miou.score)
 
 
 def test_a_model_of_version_2_predicts_as_it_did(tmp_path):
