@@ -177,7 +177,7 @@ def test_no_photo_is_passed_over(learn, label, world, tmp_path):
         (["--set", "alpha=much"], "alpha is 'much'"),
         (["--variant", "hard"], "no option 'variant'"),
         (["--min-count", "50"], "no word is in 50 photos"),
-        (["--backbone", "x"], "use no backbone"),
+        (["--features", "paper", "--backbone", "x"], "use no backbone"),
         (["--regions", "grid", "--maps", "."], "leave it out"),
         (["--jobs", "0"], "jobs is 0"),
     ],

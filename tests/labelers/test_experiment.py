@@ -132,12 +132,13 @@ def test_mistakes_in_the_file_are_named(design, world, old, new, message):
 
 
 def test_the_msrc_file_lists_every_method(data, monkeypatch):
-    monkeypatch.setattr("locsem.vision._dinov2.fingerprint", str)
+    monkeypatch.setattr("locsem.vision._networks.Network.fingerprint", lambda self, name: name)
     runs = read_design(Path(__file__).parents[2] / "examples/msrc.toml", data / "msrc", "val").runs
     on_cuts = {
         recipe.features: [run.method for run in runs[recipe]] for recipe in runs if recipe.regions == "ncut"
     }
     assert on_cuts == {"paper": list(METHODS), "dinov2": list(METHODS)}
+    assert [recipe.fast for recipe in runs if runs[recipe][-1].method == "pixels"] == [False, True]
 
 
 def test_scoring_photos_that_were_trained_on_is_said(design, world):

@@ -42,7 +42,7 @@ def test_a_cut_parts_two_cliques_at_its_stated_cost():
 @pytest.mark.parametrize("shape", [(1, 1), (1, 50), (3, 2), (900, 4), (30, 30)])
 def test_blank_photos_of_any_shape_have_features(method, shape, tmp_path):
     Image.new("RGB", shape[::-1]).save(tmp_path / "a.png")
-    regions, features, photo_shape = describe(
+    regions, features, photo_shape, _ = describe(
         tmp_path / "a.png", Recipe.of(method, "paper"), Cache.at(tmp_path)
     )
     assert photo_shape == shape
