@@ -93,6 +93,8 @@ class PerWord(SeededLabeler):
                 f"classifier is {self.classifier!r}; give one of {', '.join(CLASSIFIERS)}, "
                 "or an ASVM, MiSVM, WitnessSVM, DiverseDensity or EMDD"
             )
+        if getattr(classifier, "solver", None) == "auto":
+            classifier.set_params(solver="dual")  # a seed keeps giving the model that it gave
         if unknown := [name for name in self.classifier_params or () if name not in classifier.get_params()]:
             known = ", ".join(classifier.get_params())
             raise InputError(f"classifier_params has {unknown[0]!r}; the classifier's parameters are {known}")
