@@ -73,16 +73,20 @@ class Runner:
                 yield result
 
     def each_word(
-        self, count: int, prepare: Callable[[int], Item], learn: Callable[[Item], Arrays]
+        self,
+        count: int,
+        prepare: Callable[[int], Item],
+        learn: Callable[[Item], Arrays],
+        stage: str = "Words",
     ) -> list[Arrays]:
         """`learn(prepare(word))` for each word that no earlier run finished. Workers run only `learn`."""
-        learned = {word: arrays for word in range(count) if (arrays := self._load(f"word {word}"))}
+        learned = {word: arrays for word in range(count) if (arrays := self._load(f"{stage} {word}"))}
         tasks = ((word, learn, prepare(word)) for word in range(count) if word not in learned)
-        with closing(self.map("Words", _learn_word, tasks, count - len(learned))) as results:
+        with closing(self.map(stage, _learn_word, tasks, count - len(learned))) as results:
             for word, arrays in results:
                 learned[word] = arrays
                 if self.checkpoints:
-                    self.checkpoints.save(f"word {word}", arrays)
+                    self.checkpoints.save(f"{stage} {word}", arrays)
         return [learned[word] for word in range(count)]
 
     def iterate(

@@ -40,6 +40,7 @@ from locsem.vision import (
 )
 
 _TRAINING_PIXELS = 3  # along a side of a patch
+_OWN_FEATURES = {"pixels": "dinov2", "yang-asvm": "yang", "yang-misvm": "yang"}
 _WITHOUT_DEEP = (
     "Using joint on the paper's features. The extra deep brings DINOv2, which is about four times as "
     'accurate (mIoU on MSRC): pip install ".[deep]"'
@@ -74,8 +75,9 @@ def train(
     method, options : str, dict
         A method of `locsem train`, and its parameters. By default "pixels" where the extra `deep` is
         installed and the other arguments allow it, else "joint".
-    features : {"paper", "dinov2"}, optional
-        By default "paper" for a method that you name, but for "pixels"; else the best that is installed.
+    features : {"paper", "yang", "dinov2"}, optional
+        By default "paper" for a method that you name, but "dinov2" for "pixels" and "yang" for Yang's;
+        else the best that is installed.
     regions : {"ncut", "superpixels", "grid"}, optional
     maps : folder, optional
         Your own regions: a map of ids for each photo.
@@ -130,9 +132,9 @@ def train(
 def choose_recipe(
     method: str, features: str | None, regions: str | None, has_maps: bool, backbone: str | None, fast: bool
 ) -> Recipe:
-    features = features or ("dinov2" if method == "pixels" else "paper")
-    if method == "pixels" and (features == "paper" or has_maps or regions not in (None, PIXELS)):
-        given = "`features`" if features == "paper" else "`maps`" if has_maps else "`regions`"
+    features = features or _OWN_FEATURES.get(method, "paper")
+    if method == "pixels" and (features != "dinov2" or has_maps or regions not in (None, PIXELS)):
+        given = "`features`" if features != "dinov2" else "`maps`" if has_maps else "`regions`"
         raise InputError(f"the method pixels labels pixels by DINOv2; leave out {given}, or choose joint")
     if regions == PIXELS and method not in ("pixels", "prior"):
         raise InputError(f"regions is 'pixels', which {method} does not label; leave it out")

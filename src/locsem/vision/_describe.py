@@ -15,6 +15,7 @@ from locsem.vision._paper_features import paper_features
 from locsem.vision._photos import BadPhoto, Photo, fitted, read_photo, resize_map, resize_photo, working_shape
 from locsem.vision._recipe import PIXELS, Recipe
 from locsem.vision._regions import Regions, make_regions
+from locsem.vision._yang_features import yang_features
 
 MAX_REGIONS = 4096
 _PIXELS_A_PATCH = 10  # along a side of the copy in which edges are found
@@ -47,8 +48,9 @@ def describe(path: Path, recipe: Recipe, store: Cache, own_map: NDArray[Any] | N
 
     def features_of(regions: Regions) -> NDArray[np.float32]:
         if recipe.backbone is None:
-            key = ("paper", _REVISION, content, hash_arrays(regions))
-            return store.fetch(key, lambda: {"features": paper_features(small(), regions)})["features"]
+            key = (recipe.features, _REVISION, content, hash_arrays(regions))
+            compute = yang_features if recipe.features == "yang" else paper_features
+            return store.fetch(key, lambda: {"features": compute(small(), regions)})["features"]
         return _dinov2.pool_patches(patches(), regions)
 
     def patches() -> NDArray[np.float16]:

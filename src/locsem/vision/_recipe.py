@@ -15,7 +15,7 @@ from locsem.vision._cache import Cache
 from locsem.vision._dinov2 import DEFAULT_BACKBONE, DINOV2
 from locsem.vision._regions import REGION_METHODS
 
-FEATURE_KINDS = ("paper", "dinov2")
+FEATURE_KINDS = ("paper", "yang", "dinov2")
 OWN_MAPS = "maps"
 PIXELS = "pixels"  # the regions are DINOv2's patches, and the photo goes with them
 # No name on the Hub starts so.
@@ -40,7 +40,7 @@ class Recipe:
             raise InputError(f"features is {features!r}; choose one of {', '.join(FEATURE_KINDS)}")
         if fast and regions != PIXELS:
             raise InputError("`fast` is for the method pixels, and no other; leave it out")
-        if features == "paper":
+        if features != "dinov2":
             if regions == PIXELS:
                 raise InputError("the paper's features describe no pixels; choose dinov2")
             if backbone is not None:

@@ -8,7 +8,19 @@ from locsem.cli._learning import work_flags
 from locsem.cli._terminal import print_notes, progress_bar
 
 # Written out, so that --help works without the extras.
-METHODS = ("prior", "dependent", "correspondence", "asvm", "misvm", "emdd", "spwdd", "joint", "pixels")
+METHODS = (
+    "prior",
+    "dependent",
+    "correspondence",
+    "asvm",
+    "misvm",
+    "emdd",
+    "spwdd",
+    "joint",
+    "pixels",
+    "yang-asvm",
+    "yang-misvm",
+)
 VARIANTS = ("hard", "soft", "hard-prior", "soft-prior")
 
 
@@ -24,8 +36,8 @@ def _one_of(*choices: str) -> click.Choice[str]:
 @click.option("--variant", type=_one_of(*VARIANTS), help="For asvm, misvm and emdd.  [default: soft]")
 @click.option(
     "--features",
-    type=_one_of("paper", "dinov2"),
-    help="dinov2 is far more accurate, and needs the extra deep.  [default: paper for a --method but pixels]",
+    type=_one_of("paper", "yang", "dinov2"),
+    help="dinov2 is far more accurate, and needs the extra deep.  [default: paper for most --methods]",
 )
 @click.option(
     "--regions",

@@ -10,6 +10,7 @@ from locsem.labelers.methods._per_word import CLASSIFIERS, PerWord
 from locsem.labelers.methods._pixels import Pixels
 from locsem.labelers.methods._spwdd import SPWDD
 from locsem.labelers.methods._translation import Correspondence, Dependent
+from locsem.labelers.methods._yang import YangASVM, YangMiSVM
 from locsem.vision import PIXELS, Recipe
 
 _LABELERS: dict[str, Any] = {
@@ -20,6 +21,8 @@ _LABELERS: dict[str, Any] = {
     "spwdd": SPWDD,
     "joint": Joint,
     "pixels": Pixels,
+    "yang-asvm": YangASVM,
+    "yang-misvm": YangMiSVM,
 }
 METHODS = tuple(_LABELERS)
 _SET_ELSEWHERE = {"classifier", "classifier_params", "n_jobs", "random_state"}

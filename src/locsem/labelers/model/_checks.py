@@ -10,7 +10,7 @@ from locsem.labelers.methods import CLASSIFIERS, Labeler, Pixels, blank_labeler
 from locsem.lexicon import Classes, spelling_of
 from locsem.vision import FEATURE_KINDS, OWN_MAPS, PIXELS, REGION_METHODS, Arrays, Recipe
 
-_PAPER_FEATURES = 80
+_FEATURE_COUNTS = {"paper": 80, "yang": 33}
 
 # The axes of each array. Those of one name have one length.
 _COMMON = {"centre": "features", "spread": "features", "counts": "words"}
@@ -38,11 +38,15 @@ _ARRAYS: dict[str, dict[str, str]] = {
     "correspondence": _MIXTURE,
     **dict.fromkeys(CLASSIFIERS, _DETECTORS),
     "spwdd": _DETECTORS | {"bags": ""},
+    **dict.fromkeys(
+        ("yang-asvm", "yang-misvm"),
+        _DETECTORS | {"low": "features", "span": "features", "merits": "candidates"},
+    ),
     "joint": {"units": "features+1 hidden", "weights": "inputs words+1", "smoothing": ""},
     "pixels": {"weights": "outputs features+1"},
 }
 _WHOLE = ("counts", "support", "support_starts", "bags")
-_POSITIVE = ("spread", "counts", "priors", "variances")
+_POSITIVE = ("spread", "counts", "priors", "variances", "span")
 _NOT_NEGATIVE = ("table", "gammas", "support", "smoothing")
 
 
@@ -85,7 +89,7 @@ def _check_recipe(recipe: Recipe) -> None:
     _require(recipe.regions in (*REGION_METHODS, OWN_MAPS, PIXELS), f"its regions are {recipe.regions!r:.40}")
     _require(recipe.features in FEATURE_KINDS, f"its features are {recipe.features!r:.40}")
     _require(recipe.fast in (False, recipe.regions == PIXELS), f"fast is {recipe.fast!r:.40}")
-    if recipe.features == "paper":
+    if recipe.features in _FEATURE_COUNTS:
         fits = recipe.backbone is None and recipe.weights is None
     else:
         is_named = isinstance(recipe.backbone, str) and recipe.backbone != ""
@@ -103,8 +107,8 @@ def _check_vocabulary(words: Any, classes: Classes) -> None:
 
 def _check_arrays(method: str, features: str, words: int, state: Arrays) -> None:
     sizes = {"words": words, "words+1": words + 1, "two": 2}
-    if features == "paper":
-        sizes["features"] = _PAPER_FEATURES
+    if features in _FEATURE_COUNTS:
+        sizes["features"] = _FEATURE_COUNTS[features]
     for name, text in (_COMMON | _ARRAYS[method]).items():
         _require(name in state, f"it lacks the array {name}")
         array, axes = state[name], text.split()
