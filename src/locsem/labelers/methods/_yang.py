@@ -57,8 +57,9 @@ class _Yang(SeededLabeler):
         span[span == 0] = 1
         scaled = Corpus((corpus.x - low) / span, corpus.starts, corpus.words)
         candidates = self._candidates()
-        merits = self._search(scaled, runner, candidates) if len(candidates) > 1 else np.zeros(1)
-        learn = partial(_learn_detector, candidates[merits.argmax()], len(low))
+        merits = self._search(scaled, runner, candidates) if len(candidates) > 1 else np.zeros((1, 2))
+        best = max(range(len(candidates)), key=lambda place: merits[place].tolist())
+        learn = partial(_learn_detector, candidates[best], len(low))
         tasks = self._tasks(scaled, np.ones(len(corpus), np.bool_))
         detectors = stack_detectors(runner.each_word(corpus.words.shape[1], tasks, learn), scaled.x)
         return {**detectors, "low": low, "span": span, "merits": merits}
@@ -136,14 +137,17 @@ def balanced_bags(has_word: Flags, usable: Flags, random: np.random.Generator) -
     return chosen
 
 
-def annotation_merit(scores: Floats, has_word: Flags, counts: NDArray[Any]) -> float:
-    """The harmonic mean of the paper's precision and recall, for (bags, words) scores."""
+def annotation_merit(scores: Floats, has_word: Flags, counts: NDArray[Any]) -> tuple[float, float]:
+    """Of (bags, words) scores: the harmonic mean of precision and recall, then annotation to break ties.
+
+    With five words or fewer every word is guessed, so the first always ties.
+    """
     names = np.array([f"w{word}" for word in range(len(counts))])
     keywords = {bag: names[row] for bag, row in enumerate(has_word)}
     ranked = {bag: names[np.argsort(-row, kind="stable")] for bag, row in enumerate(scores)}
     vocabulary = commonest_first(dict(zip(names.tolist(), counts.tolist(), strict=True)))
     found = score_annotations(keywords, ranked, vocabulary, commonest=_COMMONEST)
-    return harmonic_mean([found.precision, found.recall])
+    return harmonic_mean([found.precision, found.recall]), found.score
 
 
 def _fitted(candidate: Any, task: _Task) -> Any:

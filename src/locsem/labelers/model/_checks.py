@@ -40,7 +40,7 @@ _ARRAYS: dict[str, dict[str, str]] = {
     "spwdd": _DETECTORS | {"bags": ""},
     **dict.fromkeys(
         ("yang-asvm", "yang-misvm"),
-        _DETECTORS | {"low": "features", "span": "features", "merits": "candidates"},
+        _DETECTORS | {"low": "features", "span": "features", "merits": "candidates two"},
     ),
     "joint": {"units": "features+1 hidden", "weights": "inputs words+1", "smoothing": ""},
     "pixels": {"weights": "outputs features+1"},
