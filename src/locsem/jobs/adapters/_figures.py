@@ -1,5 +1,6 @@
 """What the adapters log. The keys depend on the setup and the kind of input, never on a batch's content."""
 
+import logging
 import math
 import warnings
 from collections.abc import Iterator
@@ -31,7 +32,9 @@ def figures(evaluator: Evaluator, kind: Kind, *, is_whole: bool = True) -> dict[
     if is_whole:
         # These hold for every run of a detector.
         usual = set(object_notes(result.dataset))
-        for warning in [*(note for note in result.notes if note not in usual), *result.warnings]:
+        for note in (note for note in result.notes if note not in usual):
+            logging.getLogger("locsem").warning("%s", note)
+        for warning in result.warnings:
             warnings.warn(warning, stacklevel=2)
     logged = _logged(evaluator.setup, kind, is_lvis=bool(result.dataset.extras("negative")))
     values = {str(figure.key): result.measures[name].number(figure) for name, figure in logged}
