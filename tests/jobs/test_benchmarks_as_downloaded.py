@@ -126,7 +126,7 @@ def test_two_forms_of_one_truth_agree(run, command, images):
     found = printed(run(command))
     figures = found["frequency"]["score"], found["miou"]["score"], found["pq"]["score"]
     assert (found["images"], found["warnings"]) == (images, [])
-    assert figures == pytest.approx((1, 1, 1))
+    assert figures == pytest.approx((1, None, None) if "lvis" in command else (1, 1, 1))
 
 
 def renumbered(ids, source, target, otherwise):

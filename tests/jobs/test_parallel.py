@@ -235,11 +235,11 @@ def test_ctrl_c_stops_within_a_second_and_keeps_the_work(
         reach(pair.truth.files[0])
         return read(worker, pair)
 
-    def slow_count(paths, max_pixels):
+    def slow_count(paths, *limits):
         if not in_batches:
             return []
         reach(os.fsdecode(paths[0][0]))
-        return count_leading(paths[:1], max_pixels)
+        return count_leading(paths[:1], *limits)
 
     arguments = "score", *job, "--jobs", jobs, "--save", tmp_path / "run"
     handler = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts without it

@@ -99,12 +99,12 @@ def test_miou_stands_where_all_truth_is_background():
     assert (found["miou"], math.isnan(found["frequency"])) == (1, True)
 
 
-def test_a_target_of_0_and_255_unless_255_is_the_ignore_index():
+def test_a_target_of_0_and_255_unless_255_is_the_ignore_index(caplog):
     target, nothing = torch.tensor([[[0, 0, 0, 255]]]), torch.zeros((1, 1, 4), dtype=torch.long)
     metric = jobs.TorchMetric(["background", "road"])
     assert metric(nothing, target)["miou"] == 0.375
-    with pytest.warns(UserWarning, match="255 is read as 'road'"):
-        assert metric.compute()["miou"] == 0.375
+    assert metric.compute()["miou"] == 0.375
+    assert "255 is read as 'road'" in caplog.text
     assert jobs.TorchMetric(["background", "road"], ignore_index=255)(nothing, target)["miou"] == 1
 
 

@@ -1,6 +1,7 @@
-"""Right answers from a separate brute-force program, which lie beside the data."""
+"""Right answers from a separate brute-force program."""
 
 import json
+from pathlib import Path
 
 import pytest
 from PIL import Image
@@ -13,8 +14,8 @@ UNSTATED = {"reading": "literal", "abstain": "excused", "specific": "wrong"}
 
 
 @pytest.mark.parametrize(("file", "count"), [("small.json", 42), ("specific.json", 10)])
-def test_small_cases(data, file, count):
-    cases = json.loads((data.parent / "cases" / file).read_text())
+def test_small_cases(file, count):
+    cases = json.loads((Path(__file__).parents[1] / "data" / file).read_text())
     assert len(cases) >= count
     for name, case in cases.items():
         evaluator = Evaluator(**UNSTATED | case["options"])

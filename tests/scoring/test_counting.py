@@ -278,7 +278,7 @@ def test_tensors():
     assert batch.image_ids == [4, 9]
     assert batch.result().miou.pixel_accuracy == 18 / 22
     with pytest.raises(ValueError, match=r"image 'a'.*float32.*argmax"):
-        figures(truth, torch.zeros((3, 4), dtype=torch.bfloat16, requires_grad=True))
+        figures(truth, torch.full((3, 4), 0.5, dtype=torch.bfloat16, requires_grad=True))
 
 
 def test_counting_lets_other_threads_run():

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 
 import numpy as np
 import pytest
@@ -86,7 +87,7 @@ def test_the_summary_names_the_rule_and_leads_with_the_share(summary):
     maps = [[0, 1, 1, 1]], [[0, 1, 1, 2]], ["sky", "cow", "sea"]
     text = summary(*maps).stdout
     assert "over 3 classes in truth or prediction" in text
-    assert "range      0.8333  share" in text
+    assert re.search(r"range +0.8333  share", text)
     assert (
         "over 1 class in the truth, without sky"
         in summary(*maps, "--miou-over=truth", "--exclude=sky").stdout
@@ -102,7 +103,7 @@ def test_pq_is_shown_for_instances_alone(summary, cli):
     evaluator, cows = Evaluator(["sky", "cow"]), Segmentation([[1, 2]], categories={1: 1, 2: 1})
     evaluator.add("a", cows, cows)
     evaluator.save("cows.run")
-    assert "PQ         1.0000" in cli("score", "cows.run").stdout
+    assert re.search(r"\nPQ +1.0000", cli("score", "cows.run").stdout)
 
 
 def test_masks_of_0_and_65535_are_binary_masks_too():

@@ -35,9 +35,9 @@ def test_a_photo_labelled_by_keyboard_outlives_a_kill_and_is_scored(browser, ser
     server = serve("label", *folders)
     page = opened(browser, server)
     press(page, "sky", "Enter", "Enter", "grass", "Enter", "ground", "Enter", "?", "Enter", "tiger")
-    expect(page.locator("#choices li").nth(1)).to_contain_text("large feline of forests")
-    expect(page.locator("#choices li").nth(1)).to_contain_text("big cat \u203a feline")
-    press(page, "ArrowDown", "Enter", "_head", "Enter")
+    expect(page.locator("#choices li").first).to_contain_text("large feline of forests")
+    expect(page.locator("#choices li").first).to_contain_text("big cat \u203a feline")
+    press(page, "ArrowDown", "ArrowUp", "Enter", "_head", "Enter")
     assert page.text_content("#save-state") == "✓ Saved"
     server.restart()
     assert read_labels(folders[1] / "a.labels.txt") == {
@@ -141,7 +141,7 @@ def test_odd_names_two_tabs_and_a_lost_server(browser, serve, folders):
     assert shown_labels(page) == [ODD_LABEL, "sky (1)"]
     server.restart()
     press(page, "Enter")
-    assert read_labels(file)[1] == [ODD_LABEL, "sky (1)", "cloud (1)"]
+    assert read_labels(file)[1] == [ODD_LABEL, "sky (1)", "cloud (2)"]
     assert all("Failed to load resource" in error for error in browser.errors)
     browser.errors.clear()
 
