@@ -102,7 +102,8 @@ class RunObjects:
     def _pair_side(self, name: str, objects: str, pair_counts: Ints) -> NDArray[np.int32]:
         counts = self._lengths(objects)
         firsts = np.repeat((np.cumsum(counts) - counts).astype(np.int32), pair_counts)
-        return np.add(self._joined(name, np.int32), firsts, out=firsts)
+        firsts += self._joined(name, np.int32)
+        return firsts
 
 
 def _file_id(image_id: ImageId, record: Record) -> ImageId:
@@ -178,7 +179,9 @@ class Ranking:
             kept = kept[np.argsort(turns, kind="stable")]
         self._pairs = (
             places.take(found.take(kept)),
-            *(column.take(kept) for column in (truths, objects.pair_ious, objects.pair_reached)),
+            truths.take(kept),
+            objects.pair_ious.take(kept),
+            objects.pair_reached.take(kept),
         )
         self.overall = self.marks("all")
 
@@ -186,7 +189,10 @@ class Ranking:
         objects, bit = self._objects, 1 << list(SIZES).index(sizes)
         ignored = objects.crowd | (objects.truth.outside & bit > 0)
         hits, excused = np.zeros((2, len(self.classes)), np.uint16)
-        matching.match(*self._pairs, objects.truth_ranks, ignored, objects.crowd, hits, excused)
+        found, truths, ious, reached = self._pairs
+        matching.match(
+            found, truths, ious, reached, objects.truth_ranks, ignored, objects.crowd, hits, excused
+        )
         may_miss = self._outside & bit > 0
         if self._not_exhaustive is not None:
             may_miss |= self._not_exhaustive

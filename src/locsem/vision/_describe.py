@@ -59,9 +59,9 @@ def describe(path: Path, recipe: Recipe, store: Cache, own_map: NDArray[Any] | N
         return store.fetch(key, lambda: {"patches": compute(photo())})["patches"]
 
     if recipe.regions == PIXELS:
-        rows, columns, _ = (found := patches()).shape
-        cells = np.arange(1, rows * columns + 1, dtype=np.int32).reshape(rows, columns)
-        copy = resize_photo(photo(), fitted(photo().shape, _PIXELS_A_PATCH * max(rows, columns)))
+        height, width, _ = (found := patches()).shape
+        cells = np.arange(1, height * width + 1, dtype=np.int32).reshape(height, width)
+        copy = resize_photo(photo(), fitted(photo().shape, _PIXELS_A_PATCH * max(height, width)))
         return Described(cells, found.reshape(cells.size, -1), photo().shape[:2], copy)
 
     if own_map is None:

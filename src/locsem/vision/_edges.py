@@ -87,4 +87,4 @@ def highest_plane(planes: NDArray[np.float32], shape: tuple[int, int]) -> NDArra
 def _linear(new: int, old: int) -> NDArray[np.float32]:
     """(new, old) weights that interpolate between the centres of the old cells."""
     places = np.clip((np.arange(new) + 0.5) * old / new - 0.5, 0, old - 1)
-    return np.maximum(0, 1 - np.abs(places[:, None] - np.arange(old))).astype(np.float32)
+    return np.asarray(np.maximum(0, 1 - np.abs(places[:, None] - np.arange(old))), np.float32)

@@ -74,7 +74,7 @@ def quick_type() -> str:
         is_native = torch.cuda.get_device_capability() >= (8, 0)
     else:
         # Older releases of PyTorch do not say.
-        features = getattr(torch.cpu, "get_capabilities", dict)()
+        features: dict[str, object] = getattr(torch.cpu, "get_capabilities", dict)()
         is_native = best_device() == "cpu" and any(map(features.get, ("avx512_bf16", "amx_bf16", "bf16")))
     return "bfloat16" if is_native else "float32"
 
@@ -87,7 +87,7 @@ def _digest(files: tuple[tuple[Path, int], ...]) -> str:
 @contextmanager
 def _quiet() -> Iterator[None]:
     """The libraries' bars and warnings would break into locsem's own. A caller's settings are put back."""
-    from huggingface_hub.utils import are_progress_bars_disabled, disable_progress_bars  # type: ignore[attr-defined]
+    from huggingface_hub.utils import are_progress_bars_disabled, disable_progress_bars
     from transformers.utils import logging
 
     level, had_bars, hub_had_bars = (

@@ -5,7 +5,7 @@ import os
 import re
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing
 from copy import copy
 from dataclasses import replace
@@ -42,7 +42,7 @@ from locsem.records import Segmentation, make_setup
 from locsem.vision import OWN_MAPS, BadPhoto, Cache, Described, Layout, Recipe, hash_arrays, hash_pixels
 
 Scores = dict[str, tuple[float, float]]  # each measure's score, and the best possible
-Kept = dict[str, tuple[PhotoFile, Callable[[], Labelled], tuple[int, int]]]  # last, the photo's shape
+Kept = Mapping[str, tuple[PhotoFile, Callable[[], Labelled], tuple[int, int]]]  # last, the photo's shape
 
 # Notes quote the names in a file of keywords, which may be whole paths.
 _FOLDERS = re.compile(r"""(?<![^\s('"])(?:[A-Za-z]:|file:)?[/\\][^,]*[/\\]""")

@@ -79,7 +79,7 @@ class _Yang(SeededLabeler):
             has_word = corpus.words[:, [word]].toarray().ravel()
             chosen = balanced_bags(has_word, usable, generator(self.random_state, word))
             rows = np.flatnonzero(chosen.repeat(corpus.sizes))
-            return _Task([corpus.bag(bag) for bag in np.flatnonzero(chosen)], has_word[chosen], rows)
+            return _Task([corpus.bag(bag) for bag in np.flatnonzero(chosen).tolist()], has_word[chosen], rows)
 
         return task
 
