@@ -13,12 +13,22 @@ from pathlib import Path
 
 import numpy as np
 import populations
-from made_runs import MEASURES, all_sums, score_of
 
 from locsem import Evaluator, compare
 
 SIZES = (16, 64, 256, 2000)
 DRAWS = 200
+MEASURES = {
+    "frequency": "frequency",
+    "range_share": "range share",
+    "range": "range",
+    "miou": "mIoU",
+    "pq": "PQ",
+}
+
+
+def score_of(result, key):
+    return result.range.share if key == "range_share" else getattr(result, key).score
 
 
 def true_scores(world, images):
@@ -32,7 +42,7 @@ def plain_bootstrap(result, rng):
     images = len(result.dataset)
     counts = [np.bincount(rng.integers(images, size=images), minlength=images) for _ in range(DRAWS)]
     weights = np.array(counts, float).T.copy()
-    parts = all_sums(result)
+    parts = [result.measures[name].sums() for name in ("frequency", "miou", "pq")]
     return {
         name: np.nanquantile(scores, [0.025, 0.975], method="weibull")
         for part in parts
@@ -46,7 +56,9 @@ def trial(systems, truths, images, rng):
     keys = systems[0].image_ids
     chosen = [keys[place] for place in rng.integers(len(keys), size=images)]
     a, b = (
-        Evaluator.from_records(system.setup, dict(enumerate(map(kept.get, chosen)))).result()
+        Evaluator.from_records(system.setup, dict(enumerate(map(kept.get, chosen)))).result(
+            measures=["frequency", "range", "miou", "pq"], trust_ids=True
+        )
         for system, kept in zip(systems, records, strict=True)
     )
     options = {"draws": DRAWS, "seed": int(rng.integers(2**32))}
