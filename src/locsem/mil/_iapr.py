@@ -115,7 +115,16 @@ def _find_box(stack: Stack, positive: Flags, margin: float) -> tuple[Indices, Fl
     if not intruders(found):
         return found
     # The paper's seed ignores the negative bags, so its box may close on a background that all bags share.
-    return min(found, _iterate(bags, negatives.x, margin, _contrasting_seed(stack, positive)), key=intruders)
+    second = _iterate(bags, negatives.x, margin, _contrasting_seed(stack, positive))
+    return min(found, second, _box_in_one_feature(bags, negatives), key=intruders)
+
+
+def _box_in_one_feature(bags: Stack, negatives: Stack) -> tuple[Indices, Floats]:
+    """Around the bags' highest or lowest values. Among features of noise, a grown box passes these by."""
+    own, others = (np.hstack([each.highest(each.x), each.highest(-each.x)]) for each in (bags, negatives))
+    best = (others >= own.min(axis=0)).sum(axis=0).argmin()
+    is_lowest, feature = divmod(int(best), bags.x.shape[1])
+    return np.array([feature], np.int64), own[:, [best]] * (-1 if is_lowest else 1)
 
 
 def _iterate(
