@@ -25,7 +25,9 @@ def with_labels(data: LabelledBags, text: str) -> LabelledBags:
     header, rows = _id_first(text, set(place), key_of)
     owners = np.array([place[key_of(cells[0])] for _, cells in rows], np.intp)
     if absent := np.delete(data.ids, owners).tolist():
-        raise InputError(f"has no row for the bags {some(absent)}; start a row with each bag's id")
+        raise InputError(
+            f"has no row for the bags {some(absent)}; start a row with each bag's id, or head the ids 'bag'"
+        )
     read = _columns_to_read(header, rows, one_row_each=len(rows) == len(place))
     by_row = [cells[read] or [""] * (read.stop is not None) for _, cells in rows]
     for (line, cells), labels in zip(rows, by_row, strict=True):
