@@ -52,6 +52,14 @@ def test_the_command_offers_what_the_library_has():
     assert (train_command.METHODS, train_command.VARIANTS) == (_methods.METHODS, _per_word.VARIANTS)
 
 
+def test_words_that_were_given_are_not_scored(learn, label, world):
+    learn("--method", "prior")
+    keywords = world / "keywords_test.tsv"
+    said = label("--only-keywords", keywords, "--keywords", keywords).stdout
+    assert "No annotation score" in said
+    assert "precision" not in said
+
+
 def test_from_photos_to_a_score(cli, learn, label, world, tmp_path):
     assert "joint, 5 words, ncut regions" in learn("--classes", world / "classes.tsv").stdout
     predicted = label("--overlays", "--keywords", world / "keywords_test.tsv")

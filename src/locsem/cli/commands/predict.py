@@ -51,7 +51,9 @@ def command(
     print_notes(
         [*model.notes, f"Wrote {len(ranked)} label map{'s' * (len(ranked) != 1)} to {out}"], err=False
     )
-    if truth:
+    if truth and flags["only_keywords"]:
+        click.echo("No annotation score: --only-keywords gave each photo its words. Leave it out to get one")
+    elif truth:
         found = score_annotations(truth.words, ranked, model.vocabulary)
         prior = score_annotations(truth.words, dict.fromkeys(ranked, model.vocabulary), model.vocabulary)
         print_notes([note for note in truth.notes if note not in model.notes], err=False)
