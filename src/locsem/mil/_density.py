@@ -42,17 +42,10 @@ class _Concept(BagClassifier):
         if not varying.all():
             stack = Stack(stack.x[:, varying], stack.starts)
 
-        limits = check_number("tol", self.tol, 0, 1), check_count("max_iter", self.max_iter), self._rounds()
-        jobs = 1 if self.n_jobs is None else self.n_jobs
-
         def search(bags: Stack, labels: Flags, starts: list[Floats]) -> tuple[float, Floats, int, bool]:
             penalty = alpha * usual_scale**2
             landscape = Landscape(bags.x, bags.starts, labels.view(np.uint8), usual_scale, penalty)
-            found = map_in_threads(
-                lambda x: landscape.search(x, *limits), starts, jobs, on_stop=landscape.abandon
-            )
-            with closing(found):
-                return min(found, key=lambda result: result[0])
+            return self._best_search(landscape, starts)
 
         trained = stack.only(~held) if held.any() else stack
         points = trained.x[draw_starts(trained, positive[~held], count, random)]
@@ -69,6 +62,15 @@ class _Concept(BagClassifier):
         self.target_[varying] += concept[0] / np.where(factors > 0, factors, 1)[varying]
         self.scales_[varying] = np.abs(concept[1]) * factors[varying]
         return converged
+
+    def _best_search(self, landscape: Landscape, starts: list[Floats]) -> tuple[float, Floats, int, bool]:
+        limits = check_number("tol", self.tol, 0, 1), check_count("max_iter", self.max_iter), self._rounds()
+        jobs = 1 if self.n_jobs is None else self.n_jobs
+        found = map_in_threads(
+            lambda x: landscape.search(x, *limits), starts, jobs, on_stop=landscape.abandon
+        )
+        with closing(found):
+            return min(found, key=lambda result: result[0])
 
     def _score(self, x: Floats) -> Floats:
         return self.threshold_ - _distances(x, self.target_, self.scales_)
