@@ -59,9 +59,11 @@ def assert_holds(document, entries):
         for entry in entries
     ]
     expected = run_lengths_of([entry.get("segmentation", []) for entry in entries], SHAPE)
-    found = document.file.call(coco.decode, rows.tobytes(), *SHAPE)
-    assert found == (expected.starts.tobytes(), expected.counts.tobytes())
-    assert found == coco.decode(document.file.call(coco.gather, rows.tobytes()), rows.tobytes(), *SHAPE)
+    sources = document.file.handle, coco.gather(document.file.handle, rows.tobytes())
+    found = [coco.Decoding(source, rows.tobytes(), *SHAPE) for source in 2 * sources]
+    coco.decode_together(tuple(found[:2]))
+    for masks in found:
+        assert (masks.outcome(), bytes(masks)) == (expected.starts.tobytes(), expected.counts.tobytes())
 
 
 WRITERS = {

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from locsem._ext import counting
-from locsem._ext.masks import Masks, OneMap, box_pairs, encode, mask_pairs
+from locsem._ext.masks import BoxPairs, MapCells, MaskPairs, Masks, OneMap, encode, run_together
 
 pytestmark = pytest.mark.kernel
 
@@ -94,7 +94,9 @@ def test_extents_and_pairs(seed):
         (i, j, iou(found[k], truth[j], crowd[j])) for i, k in enumerate(order) for j in range(len(truth))
     ]
     for least in (0, 0.5):
-        pairs = np.frombuffer(mask_pairs(kernel_masks(truth, random), crowd, masks, order, least), PAIR)
+        pairs = np.frombuffer(
+            MaskPairs(kernel_masks(truth, random), crowd, masks, order, least).packed(), PAIR
+        )
         assert pairs.tolist() == [pair for pair in every if pair[2] > 0 and pair[2] >= least]
 
 
@@ -104,9 +106,9 @@ def test_whole_boxes_pair_as_their_pixels_do():
     for mask, (x, y, width, height) in zip(stack, boxes, strict=True):
         mask[y : y + height, x : x + width] = True
     crowd, order, masks = random.random(40) < 0.3, random.permutation(40), kernel_masks(stack, random)
-    expected = mask_pairs(masks, crowd, masks, order, 0.1)
+    expected = MaskPairs(masks, crowd, masks, order, 0.1).packed()
     assert len(expected) > 40 * PAIR.itemsize
-    assert box_pairs(boxes * 1.0, crowd, boxes * 1.0, order, 0.1) == expected
+    assert BoxPairs(boxes * 1.0, crowd, boxes * 1.0, order, 0.1).packed() == expected
 
 
 @pytest.mark.parametrize("seed", range(60))
@@ -124,7 +126,7 @@ def test_the_one_map_and_its_table(seed):
         assert np.array_equal(np.repeat(ids, np.diff(ends, prepend=0)), expected.ravel("F"))
         maps.append(one)
         pixels.append(expected)
-    assert maps[0].overlap(maps[1]) == counting.count_pairs([pixels], pixels[0].dtype, pixels[1].dtype)
+    assert MapCells(*maps).table() == counting.count_pairs([pixels], pixels[0].dtype, pixels[1].dtype)
 
 
 def test_a_table_of_very_many_masks_is_wide():
@@ -133,7 +135,7 @@ def test_a_table_of_very_many_masks_is_wide():
     masks = Masks((1, count), np.arange(count + 1) * 3, counts.ravel())
     one = OneMap(masks, np.zeros(count, np.int64), np.zeros(count, bool), None, 0.5, None)
     ids = np.arange(1, count + 1)
-    assert one.overlap(one) == counting.count_pairs([(ids, ids)], ids.dtype, ids.dtype)
+    assert MapCells(one, one).table() == counting.count_pairs([(ids, ids)], ids.dtype, ids.dtype)
 
 
 @pytest.mark.parametrize(
@@ -149,7 +151,23 @@ def test_a_table_of_very_many_masks_is_wide():
 )
 def test_runs_that_do_not_fit_are_refused(starts, counts):
     with pytest.raises(ValueError, match="do not fit"):
-        Masks((2, 2), np.array(starts, np.int64), np.array(counts, np.uint32))
+        Masks((2, 2), np.array(starts, np.int64), np.array(counts, np.uint32)).extents()
+
+
+def test_tasks_that_run_together_fail_one_by_one():
+    sound, unsound = (Masks((2, 2), np.array([0, 2]), np.array([1, n], np.uint32)) for n in (3, 4))
+    crowd, order = np.zeros(1, bool), np.zeros(1, np.int64)
+    pairs = [MaskPairs(sound, crowd, found, order, 0.5) for found in (unsound, sound)]
+    maps = [OneMap(masks, order, crowd, None, 0.5, None) for masks in (unsound, sound)]
+    cells = [MapCells(maps[1], found) for found in maps]
+    run_together((*pairs, *cells))
+    for outcome in (pairs[0].packed, cells[0].table, maps[0].runs, maps[0].order):
+        with pytest.raises(ValueError, match="do not fit"):
+            outcome()
+    assert np.frombuffer(pairs[1].packed(), PAIR).tolist() == [(0, 0, 1)]
+    assert cells[1].table()[:2] == ((0, 1), (0, 1))
+    with pytest.raises(TypeError):
+        run_together((sound, None))
 
 
 @pytest.mark.parametrize(

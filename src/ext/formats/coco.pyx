@@ -2,9 +2,10 @@
 
 from cpython.bytes cimport PyBytes_FromStringAndSize
 from cpython.buffer cimport PyBuffer_FillInfo
+from cpython.ref cimport PyObject
+from cpython.sequence cimport PySequence_Fast_ITEMS
 from libc.stdint cimport int64_t, uint32_t
 from libc.stdlib cimport free, malloc
-from libc.string cimport memset
 from mask_list cimport *
 
 import os
@@ -119,39 +120,74 @@ def gather(tuple file not None, bytes rows not None):
     return text
 
 
-def decode(source, bytes rows not None, int64_t height, int64_t width):
-    """The bytes of the masks' starts and counts, or else (the problem, the row at fault).
+cdef class Decoding:
+    """One image's masks. `source` is the rows' file as `gather` takes it, or what `gather` gave.
 
-    `source` is the rows' file as `gather` takes it, or what `gather` gave.
+    Once they are decoded, its buffer is their counts.
     """
-    cdef const coco_row *first = <const coco_row *><const char *>rows
-    cdef size_t count = len(rows) // sizeof(coco_row), done = 0
-    cdef bytes starts = PyBytes_FromStringAndSize(NULL, 8 * (count + 1))
-    cdef int64_t *bounds = <int64_t *><char *>starts
-    cdef json_span text = json_span(NULL, _text_size(first, count))
-    cdef char *read = NULL
-    cdef int file = -1, failure = 0
-    cdef int64_t modified = 0
-    cdef mask_status status = MASK_OK
+
+    cdef bytes rows, text, starts
+    cdef const coco_row *first
+    cdef int64_t *bounds
+    cdef size_t count, done
+    cdef json_span gathered
+    cdef int file, failure
+    cdef int64_t modified
+    cdef bint has_run
+    cdef mask_status status
     cdef mask_list masks
-    memset(&masks, 0, sizeof(masks))
-    masks.height, masks.width, masks.level, bounds[0] = height, width, active_level(), 0
-    if isinstance(source, bytes) and <size_t>len(source) == text.size:
-        text.start = source
-    else:
-        file, modified = source
-        text.start = read = <char *>malloc(text.size + 1)
-        if not read:
-            raise MemoryError
-        read[text.size] = 0
-    try:
-        with nogil:
-            if read:
-                failure = coco_gather_masks(file, modified, first, count, read)
-            if not failure:
-                done = coco_add_masks(&masks, first, count, text, bounds + 1, &status)
-        _check(failure)
-        return (starts, counts_of(&masks)) if status == MASK_OK else (problem_of(status), done)
-    finally:
+
+    def __cinit__(self, source, bytes rows not None, int64_t height, int64_t width):
+        self.rows, self.first, self.count = rows, <const coco_row *><const char *>rows, len(rows) // sizeof(coco_row)
+        self.starts = PyBytes_FromStringAndSize(NULL, 8 * (self.count + 1))
+        self.bounds = <int64_t *><char *>self.starts
+        self.masks.height, self.masks.width, self.masks.level, self.bounds[0] = height, width, active_level(), 0
+        self.gathered.size = _text_size(self.first, self.count)
+        if isinstance(source, bytes) and <size_t>len(source) == self.gathered.size:
+            self.text = source
+            self.gathered.start = self.text
+        else:
+            self.file, self.modified = source
+
+    def __dealloc__(self):
+        masks_free(&self.masks)
+
+    def __getbuffer__(self, Py_buffer *view, int flags):
+        self.outcome()
+        PyBuffer_FillInfo(view, self, self.masks.counts.items or <void *>self.bounds, 4 * self.masks.counts.size, 1, flags)
+
+    cdef void run(self) noexcept nogil:
+        cdef json_span text = self.gathered
+        cdef char *read = NULL
+        if self.has_run:
+            return
+        self.has_run = True
+        if not text.start:
+            text.start = read = <char *>malloc(text.size + 1)
+            if not read:
+                self.status = MASK_NO_MEMORY
+                return
+            read[text.size] = 0
+            self.failure = coco_gather_masks(self.file, self.modified, self.first, self.count, read)
+        if not self.failure:
+            self.done = coco_add_masks(&self.masks, self.first, self.count, text, self.bounds + 1, &self.status)
         free(read)
-        masks_free(&masks)
+
+    def outcome(self):
+        """The bytes of the masks' starts, or else (the problem, the row at fault)."""
+        if not self.has_run:
+            with nogil:
+                self.run()
+        _check(self.failure)
+        return self.starts if self.status == MASK_OK else (problem_of(self.status), self.done)
+
+
+def decode_together(tuple images not None):
+    """Hands over the GIL once for them all."""
+    cdef PyObject **items = PySequence_Fast_ITEMS(images)
+    cdef Py_ssize_t count = len(images), i
+    for image in images:
+        <Decoding?>image
+    with nogil:
+        for i in range(count):
+            (<Decoding>items[i]).run()

@@ -2,6 +2,8 @@
 
 from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize
 from cpython.mem cimport PyMem_Calloc, PyMem_Free
+from cpython.ref cimport PyObject
+from cpython.sequence cimport PySequence_Fast_ITEMS
 from libc.stdint cimport INT32_MAX, UINT16_MAX, int64_t, uint8_t, uint16_t, uint32_t
 from libc.stdlib cimport free
 from mask_set cimport *
@@ -38,24 +40,6 @@ cdef int _check_order(const int64_t[::1] order, int64_t size) except -1:
     return _check(order.shape[0] == size)
 
 
-cdef bytes _taken(void *items, size_t size, bint is_done):
-    try:
-        if not is_done:
-            raise MemoryError
-        return PyBytes_FromStringAndSize(<const char *>items, size)
-    finally:
-        free(items)
-
-
-cdef bytes _taken_pairs(Pairs pairs, bint is_done):
-    if not is_done and pairs.size == MAX_PAIRS:
-        free(pairs.items)
-        raise InputError(
-            f"more than {pairs.size:,} pairs of a true and a predicted object could match; leave out the duplicates"
-        )
-    return _taken(pairs.items, pairs.size * sizeof(Pair), is_done)
-
-
 def encode(const uint8_t[:, :, :] stack not None, int64_t[::1] starts not None):
     """The counts of (masks, height, width) pixels, as the bytes of uint32. Fills `starts`."""
     cdef Counts counts = Counts(NULL, 0, 0)
@@ -64,32 +48,86 @@ def encode(const uint8_t[:, :, :] stack not None, int64_t[::1] starts not None):
     cdef const uint8_t *pixels = &stack[0, 0, 0] if stack.shape[0] else NULL
     with nogil:
         is_done = encode_stack(pixels, <ptrdiff_t *>stack.shape, <ptrdiff_t *>stack.strides, &starts[0], &counts)
-    return _taken(counts.items, counts.size * sizeof(uint32_t), is_done)
+    try:
+        if not is_done:
+            raise MemoryError
+        return PyBytes_FromStringAndSize(<const char *>counts.items, counts.size * sizeof(uint32_t))
+    finally:
+        free(counts.items)
 
 
-cdef class Masks:
-    cdef MaskSet set
+cdef class Task:
+    """Work that is done when its outcome is first asked for, or with others by `run_together`. For one thread."""
+
     cdef int64_t steps
+    cdef bint has_run
+
+    cdef void work(self) noexcept nogil:
+        pass
+
+    cdef inline void run(self) noexcept nogil:
+        if not self.has_run:
+            self.work()
+            self.has_run = True
+
+    cdef void finish(self) noexcept:
+        cdef void *state = _release_gil(0 if self.has_run else self.steps)
+        self.run()
+        _take_gil(state)
+
+
+def run_together(tuple tasks not None):
+    """Hands over the GIL once for them all, where threads would otherwise queue for it after each."""
+    cdef PyObject **items = PySequence_Fast_ITEMS(tasks)
+    cdef Py_ssize_t count = len(tasks)
+    cdef int64_t steps = 0
+    for task in tasks:
+        steps += (<Task?>task).steps
+    cdef void *state = _release_gil(steps)
+    _run_each(items, count)
+    _take_gil(state)
+
+
+cdef void _run_each(PyObject **tasks, Py_ssize_t count) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(count):
+        (<Task>tasks[i]).run()
+
+
+cdef class Masks(Task):
+    cdef MaskSet set
+    cdef const int64_t[::1] starts
+    cdef const uint32_t[::1] counts
+    cdef int level
+    cdef SetStatus status
 
     def __cinit__(self, tuple shape, const int64_t[::1] starts not None, const uint32_t[::1] counts not None):
         self.set.height, self.set.width = shape
         self.set.size, self.steps = starts.shape[0] - 1, counts.shape[0]
+        self.starts, self.counts, self.level = starts, counts, active_level()
         _check(self.set.size >= 0)
-        cdef const int64_t *first = &starts[0]
-        cdef const uint32_t *lengths = &counts[0] if self.steps else NULL
-        cdef int level = active_level()
-        cdef void *state = _release_gil(self.steps)
-        cdef SetStatus status = set_fill(&self.set, first, lengths, self.steps, level)
-        _take_gil(state)
-        if status == SET_NO_MEMORY:
-            raise MemoryError
-        _check(status == SET_OK)
 
     def __dealloc__(self):
         set_free(&self.set)
 
+    cdef void work(self) noexcept nogil:
+        self.status = set_fill(
+            &self.set, &self.starts[0], &self.counts[0] if self.steps else NULL, self.steps, self.level
+        )
+
+    cdef inline bint is_sound(self) noexcept nogil:
+        self.run()
+        return self.status == SET_OK
+
+    cdef int check(self) except -1:
+        self.finish()
+        if self.status == SET_NO_MEMORY:
+            raise MemoryError
+        return _check(self.status == SET_OK)
+
     def extents(self):
         """Each mask's x, y, width, height and area, as the bytes of float64."""
+        self.check()
         cdef bytes packed = PyBytes_FromStringAndSize(NULL, self.set.size * 5 * sizeof(double))
         cdef double *row = <double *>PyBytes_AS_STRING(packed)
         cdef Mask mask
@@ -112,46 +150,71 @@ def falling_order(const double[::1] scores not None, int64_t[::1] order not None
         order[place] = i
 
 
-def mask_pairs(
-    Masks truth not None, const uint8_t[::1] crowd not None, Masks found not None, const int64_t[::1] order not None,
-    double least,
-):
-    """The pairs that meet with an IoU of `least` or more, as the bytes of (int32, int32, float64).
+cdef class PairList(Task):
+    """The pairs that meet with an IoU of `least` or more."""
 
-    Each is a prediction's place in `order`, a truth and their IoU, and they are sorted.
-    """
-    cdef Pairs pairs = Pairs(NULL, 0, 0)
-    _check(crowd.shape[0] == truth.set.size)
-    _check_order(order, found.set.size)
-    if not truth.set.size or not found.set.size:
-        return b""
-    cdef const uint8_t *crowds = &crowd[0]
-    cdef const int64_t *places = &order[0]
-    cdef void *state = _release_gil(truth.steps + found.steps)
-    cdef bint is_done = pair_masks(&truth.set, crowds, &found.set, places, least, &pairs)
-    _take_gil(state)
-    return _taken_pairs(pairs, is_done)
+    cdef Pairs pairs
+    cdef const uint8_t[::1] crowd
+    cdef const int64_t[::1] order
+    cdef double least
+    cdef bint has_failed
+
+    def __cinit__(
+        self, truth, const uint8_t[::1] crowd not None, found, const int64_t[::1] order not None, double least
+    ):
+        self.crowd, self.order, self.least = crowd, order, least
+        self.has_run = not (crowd.shape[0] and order.shape[0])
+
+    def __dealloc__(self):
+        free(self.pairs.items)
+
+    def packed(self):
+        """The bytes of (int32, int32, float64): a prediction's place in `order`, a truth and their IoU, sorted."""
+        self.finish()
+        if self.has_failed and self.pairs.size == MAX_PAIRS:
+            raise InputError(
+                f"more than {self.pairs.size:,} pairs of a true and a predicted object could match; "
+                "leave out the duplicates"
+            )
+        if self.has_failed:
+            raise MemoryError
+        return PyBytes_FromStringAndSize(<const char *>self.pairs.items, self.pairs.size * sizeof(Pair))
 
 
-def box_pairs(
-    const double[:, ::1] truth not None, const uint8_t[::1] crowd not None, const double[:, ::1] found not None,
-    const int64_t[::1] order not None, double least,
-):
-    """The same for rows of x, y, width and height."""
-    cdef Pairs pairs = Pairs(NULL, 0, 0)
-    cdef int64_t truths = truth.shape[0], size = found.shape[0]
-    _check(crowd.shape[0] == truths and truth.shape[1] == found.shape[1] == 4)
-    _check_order(order, size)
-    if not truths or not size:
-        return b""
-    cdef const double *true_boxes = &truth[0, 0]
-    cdef const double *boxes = &found[0, 0]
-    cdef const uint8_t *crowds = &crowd[0]
-    cdef const int64_t *places = &order[0]
-    cdef void *state = _release_gil(truths * size)
-    cdef bint is_done = pair_boxes(true_boxes, crowds, truths, boxes, places, size, least, &pairs)
-    _take_gil(state)
-    return _taken_pairs(pairs, is_done)
+cdef class MaskPairs(PairList):
+    cdef Masks truth, found
+
+    def __cinit__(self, Masks truth not None, crowd, Masks found not None, order, least):
+        _check(self.crowd.shape[0] == truth.set.size)
+        _check_order(self.order, found.set.size)
+        self.truth, self.found, self.steps = truth, found, truth.steps + found.steps
+
+    cdef void work(self) noexcept nogil:
+        self.has_failed = self.truth.is_sound() and self.found.is_sound() and not pair_masks(
+            &self.truth.set, &self.crowd[0], &self.found.set, &self.order[0], self.least, &self.pairs
+        )
+
+    def packed(self):
+        self.truth.check()
+        self.found.check()
+        return PairList.packed(self)
+
+
+cdef class BoxPairs(PairList):
+    """Of rows of x, y, width and height."""
+
+    cdef const double[:, ::1] truth, found
+
+    def __cinit__(self, const double[:, ::1] truth not None, crowd, const double[:, ::1] found not None, order, least):
+        _check(self.crowd.shape[0] == truth.shape[0] and truth.shape[1] == found.shape[1] == 4)
+        _check_order(self.order, found.shape[0])
+        self.truth, self.found, self.steps = truth, found, truth.shape[0] * found.shape[0] // 8
+
+    cdef void work(self) noexcept nogil:
+        self.has_failed = not pair_boxes(
+            &self.truth[0, 0], &self.crowd[0], self.truth.shape[0], &self.found[0, 0], &self.order[0],
+            self.found.shape[0], self.least, &self.pairs,
+        )
 
 
 cdef struct NarrowCell:
@@ -159,64 +222,96 @@ cdef struct NarrowCell:
     uint32_t pixels
 
 
-cdef class OneMap:
+cdef class OneMap(Task):
     """The map of some masks, as runs. Its id is 0 where none lies, and counts up from the lowest mask."""
 
     cdef Layers layers
-    cdef int64_t pixels
+    cdef LayerRules rules
+    cdef Masks masks
+    # The rules point into these.
+    cdef const int64_t[::1] labels
+    cdef const uint8_t[::1] crowd
+    cdef const double[::1] scores
+    cdef int64_t lowest
+    cdef bint is_made
 
     def __cinit__(
         self, Masks masks not None, const int64_t[::1] labels not None, const uint8_t[::1] crowd not None,
         const double[::1] scores, double min_score, lowest,
     ):
-        cdef int64_t size = masks.set.size, lowest_label = lowest or 0
-        cdef LayerRules rules = LayerRules(NULL, NULL, NULL, NULL, min_score)
+        cdef int64_t size = masks.set.size
         _check(labels.shape[0] == crowd.shape[0] == size and (scores is None or scores.shape[0] == size))
+        self.masks, self.steps, self.lowest, self.rules.min_score = masks, masks.steps, lowest or 0, min_score
+        self.labels, self.crowd, self.scores = labels, crowd, scores
         if size:
-            rules.labels, rules.crowd = &labels[0], &crowd[0]
+            self.rules.labels, self.rules.crowd = &labels[0], &crowd[0]
             if scores is not None:
-                rules.scores = &scores[0]
-            rules.lowest = NULL if lowest is None else &lowest_label
-        self.pixels = masks.set.height * masks.set.width
-        cdef void *state = _release_gil(masks.steps)
-        cdef bint is_done = layers_fill(&self.layers, &masks.set, &rules)
-        _take_gil(state)
-        if not is_done:
-            raise MemoryError
+                self.rules.scores = &scores[0]
+            self.rules.lowest = NULL if lowest is None else &self.lowest
 
     def __dealloc__(self):
         layers_free(&self.layers)
 
+    cdef void work(self) noexcept nogil:
+        self.is_made = self.masks.is_sound() and layers_fill(&self.layers, &self.masks.set, &self.rules)
+
+    cdef int check(self) except -1:
+        self.masks.check()
+        self.finish()
+        if not self.is_made:
+            raise MemoryError
+        return 0
+
     def order(self):
         """The masks that stay, from the lowest up."""
+        self.check()
         return [self.layers.order[i] for i in range(self.layers.size)]
 
     def runs(self):
         """The end and the id of each run down the columns, as the bytes of int32."""
+        self.check()
         return PyBytes_FromStringAndSize(<const char *>self.layers.runs.items, self.layers.runs.size * sizeof(Run))
 
-    def overlap(self, OneMap found not None):
-        """What `counting.count_pairs` gives for the pixels of this map and another."""
-        cdef int64_t size = 0, i
-        cdef NarrowCell *narrow
-        _check(self.pixels == found.pixels)
-        cdef void *state = _release_gil(2 * (self.layers.runs.size + found.layers.runs.size))
-        cdef LayerCell *cells = layer_cells(&self.layers, &found.layers, &size)
-        _take_gil(state)
-        if not cells:
+
+cdef class MapCells(Task):
+    """The overlap table of two maps."""
+
+    cdef OneMap truth, found
+    cdef LayerCell *cells
+    cdef int64_t size
+
+    def __cinit__(self, OneMap truth not None, OneMap found not None):
+        _check(truth.masks.set.height * truth.masks.set.width == found.masks.set.height * found.masks.set.width)
+        self.truth, self.found, self.steps = truth, found, truth.steps + found.steps
+
+    def __dealloc__(self):
+        free(self.cells)
+
+    cdef void work(self) noexcept nogil:
+        self.truth.run()
+        self.found.run()
+        if self.truth.is_made and self.found.is_made:
+            self.cells = layer_cells(&self.truth.layers, &self.found.layers, &self.size)
+
+    def table(self):
+        """What `counting.count_pairs` gives for their pixels."""
+        self.finish()
+        self.truth.check()
+        self.found.check()
+        if not self.cells:
             raise MemoryError
-        try:
-            truth_ids = _renumber(&cells.truth, size, self.layers.size)
-            predicted_ids = _renumber(&cells.prediction, size, found.layers.size)
-            if max(len(truth_ids), len(predicted_ids)) > UINT16_MAX:
-                return truth_ids, predicted_ids, (<const char *>cells)[:size * sizeof(LayerCell)], True
-            packed = PyBytes_FromStringAndSize(NULL, size * sizeof(NarrowCell))
-            narrow = <NarrowCell *>PyBytes_AS_STRING(packed)
-            for i in range(size):
-                narrow[i] = NarrowCell(cells[i].truth, cells[i].prediction, cells[i].pixels)
-            return truth_ids, predicted_ids, packed, False
-        finally:
-            free(cells)
+        cdef int64_t size = self.size, i
+        cdef bytes wide = PyBytes_FromStringAndSize(<const char *>self.cells, size * sizeof(LayerCell))
+        cdef LayerCell *cells = <LayerCell *>PyBytes_AS_STRING(wide)
+        truth_ids = _renumber(&cells.truth, size, self.truth.layers.size)
+        predicted_ids = _renumber(&cells.prediction, size, self.found.layers.size)
+        if max(len(truth_ids), len(predicted_ids)) > UINT16_MAX:
+            return truth_ids, predicted_ids, wide, True
+        cdef bytes packed = PyBytes_FromStringAndSize(NULL, size * sizeof(NarrowCell))
+        cdef NarrowCell *narrow = <NarrowCell *>PyBytes_AS_STRING(packed)
+        for i in range(size):
+            narrow[i] = NarrowCell(cells[i].truth, cells[i].prediction, cells[i].pixels)
+        return truth_ids, predicted_ids, packed, False
 
 
 cdef tuple _renumber(int64_t *column, int64_t size, int64_t highest):

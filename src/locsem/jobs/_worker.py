@@ -10,7 +10,7 @@ from typing import Any
 
 from locsem._errors import InputError
 from locsem._ext import png_pairs
-from locsem.formats.annotations import stamp_of
+from locsem.formats.annotations import read_together, stamp_of
 from locsem.formats.maps import resize_nearest
 from locsem.jobs._plan import Pair, Plan, about_predictions
 from locsem.jobs.sources import Item
@@ -19,6 +19,7 @@ from locsem.records import Instances, Overlap, Record, Segmentation
 # Sides within this factor of each other count as alike, and so do two proportions.
 _ALIKE = math.log(1.1)
 _SAMPLED = 16
+_TOGETHER = 8  # images whose masks are held at once, and so should fit the processor's cache
 
 
 class Worker:
@@ -34,9 +35,9 @@ class Worker:
 
     def __call__(self, pairs: Sequence[Pair]) -> list[tuple[str, Record]]:
         records = list(self._leading_plain_pngs(pairs))
-        rest = (pair for pair in pairs[len(records) :] if not self._stopped)
-        # Stamped first, so that a file which changes while it is read is read again on resuming.
-        records += (self._record(pair, self.stamp(pair), *self.read(pair)) for pair in rest)
+        while len(records) < len(pairs) and not self._stopped:
+            some = pairs[len(records) : len(records) + _TOGETHER]
+            records += self._objects_together(some) or self._one_by_one(some)
         return [(pair.image_id, record) for pair, record in zip(pairs, records, strict=False)]
 
     def stop(self) -> None:
@@ -72,6 +73,23 @@ class Worker:
             raise about_predictions(error) from None
         return truth if is_first else ours.read(shape_of(prediction)), prediction
 
+    def _one_by_one(self, pairs: Sequence[Pair]) -> list[Record]:
+        # Stamped first, so that a file which changes while it is read is read again on resuming.
+        return [self._record(pair, self.stamp(pair), *self.read(pair)) for pair in pairs if not self._stopped]
+
+    def _objects_together(self, pairs: Sequence[Pair]) -> list[Record]:
+        """None of them, unless all are sound objects of the truth's size."""
+        sides = (item for pair in pairs for item in (pair.truth, pair.prediction or self._absent))
+        items = [item.objects for item in sides if item.objects]
+        if len(items) < 2 * len(pairs):
+            return []
+        try:
+            read = read_together(items)
+            records = self._setup.measure_together(zip(read[::2], read[1::2], strict=True))
+        except InputError:
+            return []
+        return [self._stamped(record, self.stamp(pair)) for pair, record in zip(pairs, records, strict=True)]
+
     def _leading_plain_pngs(self, pairs: Sequence[Pair]) -> Iterator[Record]:
         """The records of the pairs before the first one that needs the general reader."""
         paths, waiting = list(takewhile(bool, map(_plain_paths, pairs))), iter(pairs)
@@ -102,6 +120,9 @@ class Worker:
             record = self._setup.measure(pair.image_id, truth, prediction, counted)
         except InputError as error:
             raise InputError(f"{error}{_files(pair)}") from None
+        return self._stamped(record, stamp)
+
+    def _stamped(self, record: Record, stamp: str) -> Record:
         return Record(record.overlap, record.truth, record.prediction, record.extras, self._origin, stamp)
 
 

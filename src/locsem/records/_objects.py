@@ -1,6 +1,5 @@
-"""What a record keeps of `Instances`: the one map that they make, and each object, for AP."""
+"""One side's `Instances`: their labels, their sizes and the one map that they make."""
 
-from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -8,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from locsem._errors import InputError, some
-from locsem._ext.masks import Masks, OneMap, box_pairs, falling_order, mask_pairs
+from locsem._ext.masks import Masks, OneMap
 from locsem.lexicon import Classes, WordNet, spelling_of
 from locsem.records._arrays import Floats
 from locsem.records._instances import Instances
@@ -20,18 +19,8 @@ from locsem.records._settings import Settings
 
 FREQUENCIES = ("r", "c", "f")
 
-# Under AP's lowest threshold a pair matches nothing, whatever the classes.
-_LEAST_IOU = 0.5
-_FEW_SCORES = 300
-_PAIR = np.dtype([("prediction", np.int32), ("truth", np.int32), ("iou", np.float64)])
 _ONE_PIXEL = Overlap((0,), (0,), np.array([(0, 0, 1)], NARROW_CELL).tobytes(), wide=False)
-_NO_IDS = np.zeros(0, np.int64)
-_LISTS = (
-    ("true_labels", "true_crowds", "true_sizes", "true_frequencies"),
-    ("found_labels", "found_scores", "found_sizes"),
-    ("pair_predictions", "pair_truths", "pair_ious"),
-)
-_FOR_AP = {name for names in _LISTS for name in names} - {"true_frequencies"}
+NO_IDS = np.zeros(0, np.int64)
 
 
 class Objects:
@@ -112,7 +101,7 @@ class Objects:
 
 
 def _listed_ids(given: Instances) -> NDArray[np.int64]:
-    return np.concatenate([_NO_IDS if ids is None else ids for ids in (given.negative, given.not_exhaustive)])
+    return np.concatenate([NO_IDS if ids is None else ids for ids in (given.negative, given.not_exhaustive)])
 
 
 def _numbered(
@@ -167,88 +156,9 @@ def truth_extras(truth: Objects) -> Extras:
     extras: dict[str, NDArray[Any]] = {"true_labels": truth.labels, "true_crowds": truth.crowd}
     if given.negative is not None:
         extras["negative"] = given.negative
-        extras["not_exhaustive"] = _NO_IDS if given.not_exhaustive is None else given.not_exhaustive
+        extras["not_exhaustive"] = NO_IDS if given.not_exhaustive is None else given.not_exhaustive
     if given.frequency is not None:
         found = map(given.frequency.get, truth.labels.tolist())
         ranks = [FREQUENCIES.index(letter) + 1 if letter in FREQUENCIES else 0 for letter in found]
         extras["true_frequencies"] = np.array(ranks, np.uint8)
     return extras
-
-
-def matching_extras(truth: Objects, found: Objects, iou_type: str | None) -> Extras:
-    """The predictions by falling score, and the pairs that could match under any class map."""
-    scores = np.ones(len(found.labels)) if found.scores is None else found.scores
-    order = _by_falling(scores)
-    of_boxes = iou_type == "bbox" or truth.has_only_boxes or found.has_only_boxes
-    if of_boxes and iou_type == "segm":
-        lacking = "truth" if truth.has_only_boxes else "prediction"
-        raise InputError(f'the {lacking} has boxes but no masks; give masks, or `iou_type="bbox"`')
-    if not of_boxes and truth.masks is not None and found.masks is not None:
-        packed = mask_pairs(truth.masks, truth.crowd, found.masks, order, _LEAST_IOU)
-    else:
-        packed = box_pairs(truth.boxes(), truth.crowd, found.boxes(), order, _LEAST_IOU)
-    pairs = np.frombuffer(packed, _PAIR)
-    extras = {
-        "true_sizes": _true_sizes(truth),
-        "found_labels": found.labels[order],
-        "found_scores": scores[order],
-        "found_sizes": found.sizes(of_boxes=True)[order],
-        "pair_predictions": pairs["prediction"],
-        "pair_truths": pairs["truth"],
-        "pair_ious": pairs["iou"],
-    }
-    # Where a side is empty, masks and boxes give the same record.
-    if of_boxes or (len(order) and len(truth.labels)):
-        extras["of_boxes" if of_boxes else "of_masks"] = _NO_IDS
-    if found.scores is None and len(order):
-        extras["no_scores"] = _NO_IDS
-    if isinstance(image_id := truth.given.image_id, int) and abs(image_id) < 2**63:
-        extras["file_id"] = np.array([image_id], np.int64)
-    elif image_id is not None:
-        extras["file_id_text"] = np.array(list(map(ord, str(image_id))), np.int32)
-    for name, side in (("true_corners", truth.given), ("found_corners", found.given)):
-        if side.boxes is not None and side.box_format is None:
-            extras[name] = _signs_of_corners(side.boxes, truth.given.image_size or found.given.image_size)
-    for name, side in (("true_odd_boxes", truth.given), ("found_odd_boxes", found.given)):
-        if of_boxes and any(side.odd_boxes):
-            extras[name] = np.array(side.odd_boxes, np.int64)
-    return extras
-
-
-def _by_falling(scores: Floats) -> NDArray[np.int64]:
-    if len(scores) > _FEW_SCORES:
-        return (-scores).argsort(kind="stable")
-    order = np.empty(len(scores), np.int64)
-    falling_order(scores, order)
-    return order
-
-
-def _signs_of_corners(boxes: Floats, size: Sequence[int] | None) -> NDArray[np.int64]:
-    """The number of boxes, of those that fit as corners, and of those that run off the image as sizes."""
-    # Rounding may take a box a little past the edge.
-    edges = np.inf if size is None else (size[1] + 1, size[0] + 1)
-    first, second = boxes[:, :2], boxes[:, 2:]
-    fits, runs_off = ((first <= second) & (second <= edges)).all(axis=1), (first + second > edges).any(axis=1)
-    return np.array([len(boxes), np.count_nonzero(fits), np.count_nonzero(runs_off)], np.int64)
-
-
-def _true_sizes(truth: Objects) -> Floats:
-    given = truth.given.areas
-    if given is not None and not np.count_nonzero(np.isnan(given)):
-        return given
-    sizes = truth.sizes(of_boxes=False)
-    return sizes if given is None else np.where(np.isnan(given), sizes, given)
-
-
-def check_positions(extras: Extras) -> None:
-    """Of a saved run: the kernels trust these positions."""
-    for names in _LISTS:
-        shapes = {extras[name].shape for name in names if name in extras}
-        if len(shapes) > 1 or any(len(shape) != 1 for shape in shapes):
-            raise ValueError("its lists of objects differ in length")
-    if "found_scores" in extras and not extras.keys() >= _FOR_AP:
-        raise ValueError("it lacks some lists of objects")
-    for name, objects in (("pair_truths", "true_labels"), ("pair_predictions", "found_labels")):
-        places = extras.get(name, _NO_IDS)
-        if len(places) and not 0 <= places.min() <= places.max() < len(extras[objects]):
-            raise ValueError("its pairs of objects do not fit their lists")

@@ -15,7 +15,7 @@ from locsem._errors import InputError, printable
 from locsem._files import StrPath
 from locsem.lexicon import Aliases, Classes, classes_from_json, classes_to_json
 from locsem.records._locations import with_paths, without_paths
-from locsem.records._objects import check_positions
+from locsem.records._object_pairs import check_positions
 from locsem.records._origin import jobs_of
 from locsem.records._overlap import NARROW_CELL, WIDE_CELL, Overlap, pieces_to_extras
 from locsem.records._record import NO_EXTRAS, PLAIN, ImageId, Legend, Record, as_image_id, image_order

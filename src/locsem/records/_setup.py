@@ -1,7 +1,7 @@
 """What all images of a run share, and how one image becomes a record under it."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
 from itertools import chain
 from typing import Any, NamedTuple
@@ -9,11 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from locsem._errors import InputError
+from locsem._ext.masks import run_together
 from locsem.lexicon import BUNDLED_VERSION, Classes, WordNet, check_literal, load_wordnet, table_difference
 from locsem.records._bands import count_bands
 from locsem.records._instances import Instances
 from locsem.records._model_outputs import from_model_output, is_model_output
-from locsem.records._objects import Objects, matching_extras, truth_extras, without_map
+from locsem.records._object_pairs import ObjectPairs
+from locsem.records._objects import Objects, truth_extras, without_map
 from locsem.records._overlap import Extras, Overlap, count_overlap, count_pieces, pieces_to_extras
 from locsem.records._pixels import Pixels, as_pixels, refuse_one_hot
 from locsem.records._record import NO_EXTRAS, PLAIN, ImageId, Legend, Record
@@ -86,11 +88,17 @@ class Setup(NamedTuple):
             if is_model_output(prediction):
                 prediction = from_model_output(prediction, truth, self.predicted_table)
             if isinstance(truth, Instances) or isinstance(prediction, Instances):
-                return self._record_of_objects(*self._objects(truth, prediction))
+                return self._record_of_objects(*self._paired(truth, prediction))
             overlap, extras = self._count(truth, prediction) if counted is None else (counted, NO_EXTRAS)
             return self._record(truth, prediction, overlap, extras)
         except InputError as error:
             raise InputError(f"image {image_id!r}: {error}") from None
+
+    def measure_together(self, images: Iterable[tuple[Instances, Instances]]) -> list[Record]:
+        """As `measure`, with one call of the kernels. An error does not say which image is at fault."""
+        paired = [self._paired(*image) for image in images]
+        run_together(tuple([task for _, _, pairs in paired if pairs for task in pairs.tasks]))
+        return [self._record_of_objects(*image) for image in paired]
 
     def maps(self, truth: Any, prediction: Any) -> tuple[Pixels, Pixels]:
         """The ids that the overlap table counts. `Instances` are painted."""
@@ -127,21 +135,24 @@ class Setup(NamedTuple):
         except InputError as error:
             raise InputError(f"the {'truth' if is_truth else 'prediction'} {error}") from None
 
-    def _record_of_objects(self, truth: Any, found: Any) -> Record:
-        settings = self.settings
+    def _paired(self, truth: Any, found: Any) -> tuple[Any, Any, ObjectPairs | None]:
+        """The pairs are None where one side is a map."""
+        truth, found = self._objects(truth, found)
+        if not (isinstance(truth, Objects) and isinstance(found, Objects)):
+            return truth, found, None
+        if truth.shape and found.shape:
+            _check_shapes(truth.shape, found.shape)
+        return truth, found, ObjectPairs(truth, found, self.settings, by_runs=not self.extras)
+
+    def _record_of_objects(self, truth: Any, found: Any, pairs: ObjectPairs | None) -> Record:
         extras = dict(truth_extras(truth)) if isinstance(truth, Objects) else {}
-        are_objects = isinstance(truth, Objects) and isinstance(found, Objects)
-        if are_objects:
-            if truth.shape and found.shape:
-                _check_shapes(truth.shape, found.shape)
-            if settings.wants("ap"):
-                extras |= matching_extras(truth, found, settings.iou_type)
-            has_only_boxes = truth.has_only_boxes or found.has_only_boxes
-            if has_only_boxes or not settings.needs_map:
-                extras["no_map"] = np.array([has_only_boxes])
+        if pairs:
+            extras |= pairs.extras()
+            if not pairs.has_map:
+                extras["no_map"] = np.array([pairs.has_only_boxes])
                 return without_map(truth.table, found.table, extras)
-        if are_objects and not self.extras:
-            overlap = Overlap._make(truth.one_map.overlap(found.one_map))
+        if pairs and pairs.cells:
+            overlap = Overlap._make(pairs.cells.table())
         else:
             overlap, counted = self._count(truth, found)
             extras |= counted

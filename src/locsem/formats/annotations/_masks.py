@@ -1,6 +1,7 @@
 """Images whose objects are polygons, run lengths or boxes."""
 
 import json
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,6 +27,11 @@ class Manner(NamedTuple):
     max_pixels: int
 
 
+class Decoding(NamedTuple):
+    size: tuple[int, int]
+    kernel: coco.Decoding
+
+
 class MasksItem(NamedTuple):
     place: str
     source: JsonFile | bytes  # the file, or the text of these masks alone
@@ -40,14 +46,14 @@ class MasksItem(NamedTuple):
         """Another machine need not see the file."""
         return MasksItem, (self.place, self._text(self.rows) if self.manner.masks else b"", *self[2:])
 
-    def read(self, shape: Any = None) -> Instances:
+    def read(self, shape: Any = None, begun: Decoding | None = None) -> Instances:
         """`shape` is the other side's, for an image that has no size of its own."""
         rows, manner = self.rows, self.manner
         boxes = rows["box"].copy() if manner.box_format else None
         if boxes is not None and manner.box_format == "xyxy":
             boxes[:, 2:] -= boxes[:, :2]
         return sound_instances(
-            self._masks(shape) if manner.masks else None,
+            self._masks(begun or self.decoding(shape)),
             self.labels,
             scores=rows["score"].copy() if manner.scores else None,
             boxes=boxes,
@@ -58,7 +64,10 @@ class MasksItem(NamedTuple):
             **self.about_image,
         )
 
-    def _masks(self, shape: Any) -> RunLengths | None:
+    def decoding(self, shape: Any = None) -> Decoding | None:
+        """None where there are no masks to read."""
+        if not self.manner.masks:
+            return None
         size, forms = self.size, self.rows["form"].tobytes()
         # Results may be at another resolution than the truth, which is for the caller to refuse or resize.
         if RUNS in forms and not (size and (self.manner.is_truth or POLYGONS in forms)):
@@ -73,22 +82,35 @@ class MasksItem(NamedTuple):
         if size is None:
             return None
         check_size(self.place, size, min(self.manner.max_pixels, MAX_MASK_PIXELS))
-        source = self.source
-        if isinstance(source, bytes):
-            first, second = coco.decode(source, self.rows.tobytes(), *size)
-        else:
-            first, second = source.call(coco.decode, self.rows.tobytes(), *size)
-        if isinstance(first, bytes) and isinstance(second, bytes):
-            return RunLengths(size, np.frombuffer(first, np.int64), np.frombuffer(second, np.uint32))
-        end = int(self.rows["mask_size"][: int(second) + 1].sum())
-        text = self._text(self.rows)[end - int(self.rows["mask_size"][int(second)]) : end]
+        source = self.source if isinstance(self.source, bytes) else self.source.handle
+        return Decoding(size, coco.Decoding(source, self.rows.tobytes(), *size))
+
+    def _masks(self, decoding: Decoding | None) -> RunLengths | None:
+        if decoding is None:
+            return None
+        (size, kernel), source = decoding, self.source
+        outcome = kernel.outcome() if isinstance(source, bytes) else source.call(kernel.outcome)
+        if isinstance(outcome, bytes):
+            return RunLengths(size, np.frombuffer(outcome, np.int64), np.frombuffer(kernel, np.uint32))
+        problem, row = outcome
+        end = int(self.rows["mask_size"][: row + 1].sum())
+        text = self._text(self.rows)[end - int(self.rows["mask_size"][row]) : end]
         try:
             mask = json.loads(text)
         except ValueError:
             mask = text
-        raise InputError(f"{self.place}: mask {int(second) + 1} {mask_fault(str(first), mask, size)}")
+        raise InputError(f"{self.place}: mask {row + 1} {mask_fault(problem, mask, size)}")
 
     def _text(self, rows: Rows) -> bytes:
+        source = self.source
         return (
-            self.source if isinstance(self.source, bytes) else self.source.call(coco.gather, rows.tobytes())
+            source if isinstance(source, bytes) else source.call(coco.gather, source.handle, rows.tobytes())
         )
+
+
+def read_together(items: Sequence[MasksItem]) -> list[Instances]:
+    """With one call of the kernel. Each must have a size of its own."""
+    begun = [item.decoding() for item in items]
+    if kernels := tuple([decoding.kernel for decoding in begun if decoding]):
+        coco.decode_together(kernels)
+    return [item.read(None, decoding) for item, decoding in zip(items, begun, strict=True)]

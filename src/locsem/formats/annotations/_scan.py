@@ -81,7 +81,8 @@ class JsonFile:
             raise self.unreadable(error) from error
         weakref.finalize(self, os.close, self._descriptor)
         status = os.fstat(self._descriptor)
-        self.size, self._modified = status.st_size, status.st_mtime_ns
+        self.size = status.st_size
+        self.handle = self._descriptor, status.st_mtime_ns  # as the kernels take it
 
     def read(self, offset: int, size: int) -> bytes:
         try:
@@ -95,7 +96,7 @@ class JsonFile:
     def call(self, kernel: Callable[..., Output], *arguments: object) -> Output:
         """For a kernel that reads the file, which must be as it was."""
         try:
-            return kernel((self._descriptor, self._modified), *arguments)
+            return kernel(*arguments)
         except OSError as error:
             raise self.unreadable(error) from error
         except EOFError:

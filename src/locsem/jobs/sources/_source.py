@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from locsem._errors import InputError
-from locsem.formats.annotations import Uncovered
+from locsem.formats.annotations import MasksItem, Uncovered
 from locsem.formats.maps import MAX_PIXELS
 from locsem.jobs._pairing import Found
 from locsem.lexicon import Classes, WordNet
@@ -52,6 +52,7 @@ class Item:
     files: tuple[str, ...] = ()  # that hold this image alone
     plain_map: str | None = None  # a file of ids that needs nothing else, and so may be counted in a batch
     is_panoptic = False  # whether that file may be RGB
+    objects: MasksItem | None = None  # in a COCO file, from which several images may be read at once
     has_size = True  # truth without one is read after the prediction, and given its shape
 
     def beside(self, other: "Item | None") -> "Item":
