@@ -11,6 +11,7 @@ FOLDER = Path(__file__).parent.parent / "src" / "locsem" / "lexicon" / "wordnet"
 if __name__ == "__main__":
     reader = nltk_reader("3.0")
     index, details = build_index(reader)
-    np.savez_compressed(FOLDER / "usage.npz", **build_usage(reader))
-    np.savez_compressed(FOLDER / "nouns.npz", **index)
+    # Every first score reads these two, and inflating them would be a tenth of its time.
+    np.savez(FOLDER / "usage.npz", **build_usage(reader))
+    np.savez(FOLDER / "nouns.npz", **index)
     np.savez_compressed(FOLDER / "glosses.npz", **details)

@@ -3,11 +3,13 @@
 import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
-from concurrent.futures import Future, ThreadPoolExecutor, wait
 from numbers import Integral
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from locsem._errors import InputError
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future
 
 Item = TypeVar("Item")
 Output = TypeVar("Output")
@@ -40,6 +42,9 @@ def map_in_threads(
     if threads == 1:
         yield from map(function, items)
         return
+    # It loads `logging`, which a first score need not wait for.
+    from concurrent.futures import ThreadPoolExecutor
+
     pool = ThreadPoolExecutor(threads, thread_name_prefix="locsem")
     pending: deque[Future[Output]] = deque()
     try:
@@ -55,7 +60,9 @@ def map_in_threads(
         pool.shutdown(cancel_futures=True)
 
 
-def _awaited(future: Future[Output]) -> Output:
+def _awaited(future: "Future[Output]") -> Output:
+    from concurrent.futures import wait
+
     # An endless wait would sleep through a Ctrl-C that came just before it, or to another thread.
     while not future.done():
         wait([future], timeout=0.1)

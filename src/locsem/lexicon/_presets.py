@@ -1,14 +1,15 @@
 """The class lists of standard benchmarks, in the ids of their downloads and in the ids that models emit."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
+from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
 from locsem._files import StrPath, read_text
-from locsem.lexicon._classes import Classes, Colour
+from locsem.lexicon._classes import Classes
 
 FOLDER = Path(__file__).parent / "presets"
 
@@ -16,11 +17,11 @@ FOLDER = Path(__file__).parent / "presets"
 class _Class(NamedTuple):
     name: str
     concept: str
-    thing: bool | None = None
-    colour: Colour | None = None
-    group: str | None = None
+    thing: str = ""  # "yes" or "no", where the benchmark says
+    colour: str = ""  # as #RRGGBB
+    group: str = ""
     includes: str = ""
-    published: str | None = None  # the sense in the benchmark's own files, where that gave way
+    published: str = ""  # the sense in the benchmark's own files, where that gave way
 
 
 _Numbering = dict[int, _Class]
@@ -28,28 +29,26 @@ _BACKGROUND = _Class("background", "background")
 
 
 @cache
+def _columns(file: str) -> dict[str, tuple[str, ...]]:
+    """By heading. A cell that a row lacks is empty."""
+    rows = (line.split("\t") for line in read_text(FOLDER / file).splitlines())
+    return {column[0]: column[1:] for column in zip_longest(*rows, fillvalue="")}
+
+
+def named_concepts() -> Iterator[tuple[str, str]]:
+    """Each benchmark's names with their concepts. ADE-847 is left out, as its rare classes would mislead."""
+    for path in sorted(FOLDER.glob("*.tsv")):
+        yield from zip(_columns(path.name)["name"], _columns(path.name)["concept"], strict=True)
+
+
+@cache
 def _stored(benchmark: str, subset: str = "") -> _Numbering:
     """A benchmark's classes under the ids of its download; `subset` picks by the column "in"."""
-    # Bare words take their senses from the .tsv files, which ADE-847's rare classes must not sway.
-    path = FOLDER / ("ade847.txt" if benchmark == "ade847" else f"{benchmark}.tsv")
-    header, *rows = (line.split("\t") for line in read_text(path).splitlines())
-    found = {}
-    for row in rows:
-        cells = dict(zip(header, row, strict=False))
-        if not subset or subset in cells.get("in", "").split():
-            thing = cells["thing"] == "yes" if "thing" in cells else None
-            rgb = bytes.fromhex(cells.get("colour", "")[1:])
-            colour = (rgb[0], rgb[1], rgb[2]) if rgb else None
-            found[int(cells["id"])] = _Class(
-                cells["name"],
-                cells["concept"],
-                thing,
-                colour,
-                cells.get("group"),
-                cells.get("includes", ""),
-                cells.get("published"),
-            )
-    return found
+    columns = _columns("ade847.txt" if benchmark == "ade847" else f"{benchmark}.tsv")
+    blank = ("",) * len(columns["id"])
+    classes = map(_Class._make, zip(*(columns.get(field, blank) for field in _Class._fields), strict=True))
+    rows = zip(columns["id"], columns.get("in", blank), classes, strict=True)
+    return {int(key): value for key, subsets, value in rows if not subset or subset in subsets.split()}
 
 
 def _contiguous(classes: _Numbering, start: int = 0) -> _Numbering:
@@ -70,7 +69,7 @@ def _after_background(classes: _Numbering) -> _Numbering:
 
 
 def _coco_things() -> _Numbering:
-    return {0: _BACKGROUND} | {key: value for key, value in _stored("coco").items() if value.thing}
+    return {0: _BACKGROUND} | {key: value for key, value in _stored("coco").items() if value.thing == "yes"}
 
 
 def _coco171() -> _Numbering:
@@ -102,14 +101,14 @@ class Preset:
     @cached_property
     def classes(self) -> Classes:
         found = self._numbering()
-        has_things = any(value.thing is not None for value in found.values())
-        void_colours = {key: (rgb >> 16, rgb >> 8 & 255, rgb & 255) for key, rgb in self._void_colours}
+        has_things = any(value.thing for value in found.values())
+        colours = dict(self._void_colours) | {k: int(v.colour[1:], 16) for k, v in found.items() if v.colour}
         return Classes(
             {key: value.concept for key, value in found.items()},
             names=self.names,
             ignore=self.ignored,
-            things=[key for key, value in found.items() if value.thing] if has_things else None,
-            colours=void_colours | {key: value.colour for key, value in found.items() if value.colour},
+            things=[key for key, value in found.items() if value.thing == "yes"] if has_things else None,
+            colours={key: (rgb >> 16, rgb >> 8 & 255, rgb & 255) for key, rgb in colours.items()},
             includes={key: value.includes for key, value in found.items()},
             groups={key: value.group for key, value in found.items()},
         )

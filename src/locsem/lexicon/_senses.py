@@ -1,14 +1,12 @@
 """The sense of a word that a photo most likely shows."""
 
-import csv
 import math
 import re
-from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cache, lru_cache
-from pathlib import Path
 
 from locsem.lexicon._labels import Label, spelling_of, word_label
+from locsem.lexicon._presets import named_concepts
 from locsem.lexicon._wordnet import Use, WordNet
 
 # Fitted by bench/sense_weights.py.
@@ -47,9 +45,9 @@ def _choose(word: str, candidates: tuple[int, ...], wordnet: WordNet) -> tuple[i
         # A plural that is a thing of its own, such as "glasses", does not follow its base form.
         forms = [word]
         candidates = tuple(concept for concept in candidates if concept in wordnet.senses(word)) or candidates
-    listed = next((names for form in forms if (names := _preset_senses().get(form))), Counter())
+    listed = next((names for form in forms if (names := _preset_senses().get(form))), [])
     if in_presets := [concept for concept in candidates if wordnet.name(concept) in listed]:
-        return max(in_presets, key=lambda concept: listed[wordnet.name(concept)]), "preset sense"
+        return max(in_presets, key=lambda concept: listed.count(wordnet.name(concept))), "preset sense"
     people = _as_people(word, candidates, wordnet)
     candidates = people or candidates
     scores = [
@@ -159,12 +157,9 @@ def _preset_concepts() -> frozenset[str]:
 
 
 @cache
-def _preset_senses() -> dict[str, Counter[str]]:
-    """For each class name, how many benchmarks give it each concept."""
-    # From the files, as a preset is a class table, whose labels are read through this module.
-    found: dict[str, Counter[str]] = defaultdict(Counter)
-    for path in (Path(__file__).parent / "presets").glob("*.tsv"):
-        for row in csv.DictReader(path.read_text("utf-8").splitlines(), delimiter="\t"):
-            if row.get("concept"):
-                found[spelling_of(row["name"])][row["concept"]] += 1
-    return dict(found)
+def _preset_senses() -> dict[str, list[str]]:
+    """For each class name, the concept that each benchmark gives it."""
+    found: dict[str, list[str]] = {}
+    for name, concept in named_concepts():
+        found.setdefault(spelling_of(name), []).append(concept)
+    return found

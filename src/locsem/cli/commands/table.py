@@ -5,7 +5,7 @@ import click
 from locsem.analysis.tables import FORMATS
 from locsem.cli._interval_lines import draw_flags, take_draw_options
 from locsem.cli._terminal import print_warnings, printable
-from locsem.shortcuts import lay_out
+from locsem.shortcuts.layout import lay_out
 
 
 @click.command()
