@@ -89,15 +89,38 @@ def test_extents_and_pairs(seed):
         ys, xs = np.nonzero(mask)
         box = [xs.min(), ys.min(), np.ptp(xs) + 1, np.ptp(ys) + 1] if len(xs) else [0] * 4
         assert extent.tolist() == [*box, len(xs)]
-    crowd, order = random.random(len(truth)) < 0.3, random.permutation(len(found))
+    crowd, scores = random.random(len(truth)) < 0.3, random.integers(5, size=len(found)) / 4
+    order = np.argsort(-scores, kind="stable")
     every = [
         (i, j, iou(found[k], truth[j], crowd[j])) for i, k in enumerate(order) for j in range(len(truth))
     ]
     for least in (0, 0.5):
-        pairs = np.frombuffer(
-            MaskPairs(kernel_masks(truth, random), crowd, masks, order, least).packed(), PAIR
-        )
-        assert pairs.tolist() == [pair for pair in every if pair[2] > 0 and pair[2] >= least]
+        # The same image twice.
+        true_masks, sides = kernel_masks(truth, random), [np.arange(3) * len(side) for side in (truth, found)]
+        positions, pairs, starts = MaskPairs(
+            (true_masks,) * 2, sides[0], np.tile(crowd, 2), (masks,) * 2, sides[1], np.tile(scores, 2), least
+        ).outcome()
+        expected = [pair for pair in every if pair[2] > 0 and pair[2] >= least]
+        assert np.frombuffer(positions, np.int64).tolist() == [*order, *(order + len(found))]
+        assert np.frombuffer(pairs, PAIR).tolist() == 2 * expected
+        assert starts == [0, len(expected), 2 * len(expected)]
+
+
+def one_image(kernel, truth, crowd, found, scores, least):
+    return kernel(truth, np.array([0, len(crowd)]), crowd, found, np.array([0, len(scores)]), scores, least)
+
+
+def test_many_scores_fall_with_ties_in_their_order():
+    scores = np.random.default_rng(0).integers(50, size=2000) / 50
+    task = one_image(BoxPairs, np.ones((0, 4)), np.ones(0, bool), np.ones((2000, 4)), scores, 0.5)
+    assert np.array_equal(np.frombuffer(task.outcome()[0], np.int64), np.argsort(-scores, kind="stable"))
+
+
+@pytest.mark.parametrize("starts", [[], [0], [0, 3], [1, 2], [0, 3, 2], [0, 1, 2]])
+def test_images_that_do_not_fit_their_objects_are_refused(starts):
+    boxes, starts = np.ones((2, 4)), np.array(starts, np.int64)
+    with pytest.raises(ValueError, match="do not fit"):
+        BoxPairs(boxes, np.array([0, 2]), np.ones(2, bool), boxes, starts, np.ones(2), 0.5)
 
 
 def test_whole_boxes_pair_as_their_pixels_do():
@@ -105,10 +128,10 @@ def test_whole_boxes_pair_as_their_pixels_do():
     boxes, stack = random.integers(0, 8, (40, 4)), np.zeros((40, 16, 16), bool)
     for mask, (x, y, width, height) in zip(stack, boxes, strict=True):
         mask[y : y + height, x : x + width] = True
-    crowd, order, masks = random.random(40) < 0.3, random.permutation(40), kernel_masks(stack, random)
-    expected = MaskPairs(masks, crowd, masks, order, 0.1).packed()
-    assert len(expected) > 40 * PAIR.itemsize
-    assert BoxPairs(boxes * 1.0, crowd, boxes * 1.0, order, 0.1).packed() == expected
+    crowd, scores, masks = random.random(40) < 0.3, random.random(40), (kernel_masks(stack, random),)
+    expected = one_image(MaskPairs, masks, crowd, masks, scores, 0.1).outcome()
+    assert len(expected[1]) > 40 * PAIR.itemsize
+    assert one_image(BoxPairs, boxes * 1.0, crowd, boxes * 1.0, scores, 0.1).outcome() == expected
 
 
 @pytest.mark.parametrize("seed", range(60))
@@ -156,15 +179,15 @@ def test_runs_that_do_not_fit_are_refused(starts, counts):
 
 def test_tasks_that_run_together_fail_one_by_one():
     sound, unsound = (Masks((2, 2), np.array([0, 2]), np.array([1, n], np.uint32)) for n in (3, 4))
-    crowd, order = np.zeros(1, bool), np.zeros(1, np.int64)
-    pairs = [MaskPairs(sound, crowd, found, order, 0.5) for found in (unsound, sound)]
-    maps = [OneMap(masks, order, crowd, None, 0.5, None) for masks in (unsound, sound)]
+    crowd, labels = np.zeros(1, bool), np.zeros(1, np.int64)
+    pairs = [one_image(MaskPairs, (sound,), crowd, (found,), np.ones(1), 0.5) for found in (unsound, sound)]
+    maps = [OneMap(masks, labels, crowd, None, 0.5, None) for masks in (unsound, sound)]
     cells = [MapCells(maps[1], found) for found in maps]
     run_together((*pairs, *cells))
-    for outcome in (pairs[0].packed, cells[0].table, maps[0].runs, maps[0].order):
+    for outcome in (pairs[0].outcome, cells[0].table, maps[0].runs, maps[0].order):
         with pytest.raises(ValueError, match="do not fit"):
             outcome()
-    assert np.frombuffer(pairs[1].packed(), PAIR).tolist() == [(0, 0, 1)]
+    assert np.frombuffer(pairs[1].outcome()[1], PAIR).tolist() == [(0, 0, 1)]
     assert cells[1].table()[:2] == ((0, 1), (0, 1))
     with pytest.raises(TypeError):
         run_together((sound, None))

@@ -11,16 +11,24 @@ static bool append(distinct_texts *texts, const char *start, size_t size) {
     return true;
 }
 
-static inline uint64_t mixed(uint64_t hash, const uint64_t words[2]) {
-    unsigned __int128 product = (unsigned __int128)(words[0] ^ 0x9e3779b97f4a7c15) * (words[1] ^ hash);
+static inline uint64_t mixed(uint64_t hash, uint64_t first, uint64_t second) {
+    unsigned __int128 product = (unsigned __int128)(first ^ 0x9e3779b97f4a7c15) * (second ^ hash);
     return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 
+static inline uint64_t mixed_at(uint64_t hash, const char *at) {
+    return mixed(hash, json_word_at(at), json_word_at(at + 8));
+}
+
 static uint64_t hash_of(json_span span) {
-    uint64_t hash = 0xd6e8feb86659fd93 + span.size, words[2], rest[2] = {0, 0};
-    for (; span.size >= sizeof words; span.start += sizeof words, span.size -= sizeof words)
-        hash = mixed(hash, memcpy(words, span.start, sizeof words));
-    return mixed(hash, memcpy(rest, span.start, span.size));
+    /* Each product waits for the one before it, so several are made side by side. */
+    uint64_t a = 0xd6e8feb86659fd93 + span.size, b = ~a, c = 3 * a, d = 5 * a;
+    const char *at = span.start, *end = at + span.size;
+    if (span.size < 16) return mixed_at(a, memcpy((char[16]){0}, at, span.size));
+    for (; end - at > 64; at += 64)
+        a = mixed_at(a, at), b = mixed_at(b, at + 16), c = mixed_at(c, at + 32), d = mixed_at(d, at + 48);
+    for (; end - at > 16; at += 16) a = mixed_at(a, at);
+    return mixed(mixed_at(a, end - 16), b, mixed(a, c, d));
 }
 
 static inline json_span text_at(const distinct_texts *texts, size_t position) {
@@ -41,7 +49,7 @@ static uint32_t *slot_of(const distinct_texts *texts, json_span span) {
     }
 }
 
-static bool make_slots(distinct_texts *texts) {
+__attribute__((noinline)) static bool make_slots(distinct_texts *texts) {
     size_t count = texts->slot_count ? 4 * texts->slot_count : 1024;
     uint32_t *slots = calloc(count, sizeof *slots);
     if (!slots) return false;
@@ -213,7 +221,7 @@ static scan_status cause_of(const json_text *text) {
     return text->is_too_deep ? SCAN_TOO_DEEP : text->at == text->end ? SCAN_CUT_SHORT : SCAN_NOT_JSON;
 }
 
-scan_status coco_scan_text(coco_scan *scan, const char *start, size_t size, int64_t offset, int64_t stop) {
+__attribute__((flatten)) scan_status coco_scan_text(coco_scan *scan, const char *start, size_t size, int64_t offset, int64_t stop) {
     json_text text = {start, start + size, false};
     for (scan->used = 0; offset + (int64_t)scan->used < stop;) {
         if (!RESERVE(scan->rows, 1)) return SCAN_NO_MEMORY;

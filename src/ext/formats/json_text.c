@@ -52,19 +52,10 @@ static json_span spelled_out(json_span key, char spare[JSON_SPARE]) {
     return (json_span){spare, size};
 }
 
-bool json_key(json_text *text, json_span *key, char spare[JSON_SPARE]) {
-    if (json_peek(text) != '"') return false;
-    const char *at = text->at + 1;
-    while (*at >= '_') at++;
-    if (*at == '"') {
-        *key = (json_span){text->at + 1, (size_t)(at - text->at - 1)};
-        text->at = at + 1;
-    } else if (json_string(text, key)) {
-        *key = spelled_out(*key, spare);
-    } else {
-        return false;
-    }
-    return json_take(text, ':');
+bool json_any_key(json_text *text, json_span *key, char spare[JSON_SPARE]) {
+    if (!json_string(text, key)) return false;
+    *key = spelled_out(*key, spare);
+    return true;
 }
 
 /* digits / 10^places, rounded once. */
@@ -101,30 +92,7 @@ static double any_number(const char *start, const char *end, int64_t exponent) {
     return strtod(spelled, NULL);
 }
 
-/* Reads a number such as 123.45, of at most seven characters, with no branch on its length. Most coordinates are. */
-static inline bool short_decimal(json_text *text, double *number) {
-    const uint64_t each = 0x0101010101010101;
-    uint64_t word;
-    if (__BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__ || text->end - text->at < (ptrdiff_t)sizeof word) return false;
-    memcpy(&word, text->at, sizeof word);
-    word ^= '0' * each;
-    /* The highest bit of each byte that is no digit. */
-    uint64_t others = (word | ((word & 0x7f * each) + (128 - 10) * each)) & 128 * each, later = others & (others - 1);
-    if (!later) return false;
-    int point = __builtin_ctzll(others) / 8, end = __builtin_ctzll(later) / 8, places = end - point - 1;
-    if (!point || !places || text->at[point] != '.' || (text->at[end] | 32) == 'e') return false;
-    /* The digits close up over the point and move to the top. Then they are joined in pairs, fours and eights. */
-    uint64_t whole = (1ull << 8 * point) - 1;
-    word = ((word & whole) << 8 | (word & ~whole << 8)) << (64 - 8 * end);
-    word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ff;
-    word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffff;
-    *number = (double)(uint32_t)(word * 10000 + (word >> 32)) / POWERS_OF_TEN[places];
-    text->at += end;
-    return true;
-}
-
 static inline bool bare_number(json_text *text, double *number) {
-    if (short_decimal(text, number)) return true;
     bool is_negative = *text->at == '-';
     const char *start = text->at + is_negative, *at = start;
     if (!is_digit(*at)) {
@@ -167,7 +135,7 @@ static inline bool bare_number(json_text *text, double *number) {
     return true;
 }
 
-bool json_number(json_text *text, double *number) {
+bool json_any_number(json_text *text, double *number) {
     bool is_quoted = json_take(text, '"');
     if (is_quoted) json_peek(text);
     return bare_number(text, number) && (!is_quoted || json_take(text, '"'));
@@ -184,7 +152,7 @@ static bool skip_within(json_text *text, int depth) {
         case 'n': return take_word(text, "null");
         case '[':
         case '{': break;
-        default: return bare_number(text, &number);
+        default: return json_short_number(text, &number) || bare_number(text, &number);
     }
     if ((text->is_too_deep = depth == JSON_MAX_DEPTH)) return false;
     char last = first == '[' ? ']' : '}';
@@ -197,4 +165,4 @@ static bool skip_within(json_text *text, int depth) {
     return json_take(text, last);
 }
 
-bool json_skip(json_text *text) { return skip_within(text, 0); }
+bool json_skip_any(json_text *text) { return skip_within(text, 0); }

@@ -164,6 +164,32 @@ static double box_iou(const double *found, const double *truth, bool is_crowd, d
     return shared / (is_crowd ? area : both - shared);
 }
 
+typedef struct {
+    double score;
+    int64_t place;
+} Ranked;
+
+static int by_falling(const void *first, const void *second) {
+    const Ranked *a = first, *b = second;
+    return a->score != b->score ? (a->score < b->score ? 1 : -1) : a->place > b->place ? 1 : -1;
+}
+
+bool falling_order(const double *scores, int64_t size, int64_t *order) {
+    enum { FEW = 300 };
+    if (size <= FEW) {
+        for (int64_t i = 0, place; i < size; order[place] = i++)
+            for (place = i; place && scores[order[place - 1]] < scores[i]; place--) order[place] = order[place - 1];
+        return true;
+    }
+    Ranked *all = malloc(size * sizeof *all);
+    if (!all) return false;
+    for (int64_t i = 0; i < size; i++) all[i] = (Ranked){scores[i], i};
+    qsort(all, size, sizeof *all, by_falling);
+    for (int64_t i = 0; i < size; i++) order[i] = all[i].place;
+    free(all);
+    return true;
+}
+
 static bool keep(Pairs *pairs, Pair pair, double least) {
     if (!(pair.iou > 0 && pair.iou >= least)) return true;
     if (pairs->size == MAX_PAIRS || !RESERVE(*pairs, 1)) return false;

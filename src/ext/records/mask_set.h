@@ -49,7 +49,10 @@ typedef GROWING(Pair) Pairs;
 /* Listing more fails, as it does without memory. */
 #define MAX_PAIRS 10000000
 
-/* These list the pairs that meet with an IoU of `least` or more, by prediction and then by truth. Predictions are
+/* Writes the positions of the scores from the highest down, ties in their own order. */
+bool falling_order(const double *scores, int64_t size, int64_t *order);
+
+/* These add the pairs that meet with an IoU of `least` or more, by prediction and then by truth. Predictions are
  * taken in `order`, and are numbered by their place in it. Boxes are x, y, width and height. */
 bool pair_masks(const MaskSet *truth, const uint8_t *crowd, const MaskSet *found, const int64_t *order, double least,
                 Pairs *pairs);

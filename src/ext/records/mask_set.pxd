@@ -24,6 +24,7 @@ cdef extern from "mask_set.h" nogil:
 
     SetStatus set_fill(MaskSet *set, const int64_t *starts, const uint32_t *counts, int64_t count_total, int level)
     void set_free(MaskSet *set)
+    bint falling_order(const double *scores, int64_t size, int64_t *order)
     bint pair_masks(
         const MaskSet *truth, const uint8_t *crowd, const MaskSet *found, const int64_t *order, double least,
         Pairs *pairs,

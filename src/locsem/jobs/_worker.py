@@ -19,7 +19,7 @@ from locsem.records import Instances, Overlap, Record, Segmentation
 # Sides within this factor of each other count as alike, and so do two proportions.
 _ALIKE = math.log(1.1)
 _SAMPLED = 16
-_TOGETHER = 8  # images whose masks are held at once, and so should fit the processor's cache
+_MASKS_TOGETHER = 16  # images whose masks are held at once, and so should fit the processor's cache
 
 
 class Worker:
@@ -35,9 +35,13 @@ class Worker:
 
     def __call__(self, pairs: Sequence[Pair]) -> list[tuple[str, Record]]:
         records = list(self._leading_plain_pngs(pairs))
-        while len(records) < len(pairs) and not self._stopped:
-            some = pairs[len(records) : len(records) + _TOGETHER]
-            records += self._objects_together(some) or self._one_by_one(some)
+        together = self._objects_together(pairs)
+        # Stamped first, so that a file which changes while it is read is read again on resuming.
+        records += (
+            together.get(pair.image_id) or self._record(pair, self.stamp(pair), *self.read(pair))
+            for pair in pairs[len(records) :]
+            if not self._stopped
+        )
         return [(pair.image_id, record) for pair, record in zip(pairs, records, strict=False)]
 
     def stop(self) -> None:
@@ -73,22 +77,23 @@ class Worker:
             raise about_predictions(error) from None
         return truth if is_first else ours.read(shape_of(prediction)), prediction
 
-    def _one_by_one(self, pairs: Sequence[Pair]) -> list[Record]:
-        # Stamped first, so that a file which changes while it is read is read again on resuming.
-        return [self._record(pair, self.stamp(pair), *self.read(pair)) for pair in pairs if not self._stopped]
-
-    def _objects_together(self, pairs: Sequence[Pair]) -> list[Record]:
-        """None of them, unless all are sound objects of the truth's size."""
-        sides = (item for pair in pairs for item in (pair.truth, pair.prediction or self._absent))
-        items = [item.objects for item in sides if item.objects]
-        if len(items) < 2 * len(pairs):
-            return []
-        try:
-            read = read_together(items)
-            records = self._setup.measure_together(zip(read[::2], read[1::2], strict=True))
-        except InputError:
-            return []
-        return [self._stamped(record, self.stamp(pair)) for pair, record in zip(pairs, records, strict=True)]
+    def _objects_together(self, pairs: Sequence[Pair]) -> dict[str, Record]:
+        """The records of usual pairs of objects. Any fault is left for the general reader to name."""
+        usual = [
+            (pair, ours, theirs)
+            for pair in (() if self._setup.extras else pairs)
+            if (ours := pair.truth.objects) and len(ours.rows)
+            if (theirs := pair.prediction and pair.prediction.objects) and len(theirs.rows)
+        ]
+        size = _MASKS_TOGETHER if usual and usual[0][2].manner.masks else len(pairs)
+        records = {}
+        with suppress(InputError):
+            for start in takewhile(lambda _: not self._stopped, range(0, len(usual), size)):
+                some, truths, predictions = zip(*usual[start : start + size], strict=True)
+                made = self._setup.measure_together(read_together(truths), read_together(predictions))
+                for pair, record in zip(some, made, strict=True):
+                    records[pair.image_id] = self._stamped(record, self.stamp(pair))
+        return records
 
     def _leading_plain_pngs(self, pairs: Sequence[Pair]) -> Iterator[Record]:
         """The records of the pairs before the first one that needs the general reader."""

@@ -13,7 +13,7 @@ from locsem.records._arrays import (
     totals,
 )
 from locsem.records._dataset import Block, Dataset, Side, joined_cells
-from locsem.records._instances import Instances, sound_instances
+from locsem.records._instances import Instances, Part, sound_instances
 from locsem.records._model_outputs import from_model_output, is_model_output
 from locsem.records._origin import (
     folder_names,

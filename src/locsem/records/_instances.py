@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -148,6 +148,16 @@ class Instances:
             other.boxes = min(choices, key=lambda boxes: np.abs(boxes - extents[:, :4])[seen].sum())
         other.areas = None if self.areas is None else self.areas * (across * down)
         return other
+
+
+class Part(NamedTuple):
+    """One image's own, where one `Instances` lists the objects of several images, one image after another."""
+
+    size: int
+    masks: RunLengths | None
+    image_id: ImageId | None = None
+    negative: NDArray[np.int64] | None = None
+    not_exhaustive: NDArray[np.int64] | None = None
 
 
 def sound_instances(masks: RunLengths | None, labels: NDArray[np.int64], **given: Any) -> Instances:

@@ -1,6 +1,8 @@
 """One side's `Instances`: their labels, their sizes and the one map that they make."""
 
-from functools import lru_cache
+from collections.abc import Iterator, Sequence
+from functools import cached_property, lru_cache
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -10,7 +12,7 @@ from locsem._errors import InputError, some
 from locsem._ext.masks import Masks, OneMap
 from locsem.lexicon import Classes, WordNet, spelling_of
 from locsem.records._arrays import Floats
-from locsem.records._instances import Instances
+from locsem.records._instances import Instances, Part
 from locsem.records._overlap import NARROW_CELL, Extras, Overlap
 from locsem.records._record import UNCOVERED, Legend, Record
 from locsem.records._run_lengths import run_lengths_of
@@ -24,84 +26,101 @@ NO_IDS = np.zeros(0, np.int64)
 
 
 class Objects:
-    """One side's `Instances` under a run's table and options. `labels` are ids of `table`, else the run's."""
+    """One side's `Instances` under a run's table and options. `labels` are ids of `table`, else the run's.
+
+    They are those of one image, or of the images that `parts` describe. Only one image has a `shape`.
+    """
 
     def __init__(
         self,
         given: Instances,
+        parts: Sequence[Part] | None,
         shared: Classes | None,
         settings: Settings,
         wordnet: WordNet,
         *,
         is_truth: bool,
     ) -> None:
-        self.given, self.min_score = given, settings.min_score
+        own = Part(len(given), given.masks, given.image_id, given.negative, given.not_exhaustive)
+        self.given, self.parts, self.min_score = given, parts or [own], settings.min_score
+        starts = [0, *accumulate(part.size for part in self.parts)]
+        self.starts, self.spans = np.array(starts, np.int64), list(map(slice, starts, starts[1:]))
         self.scores = None if is_truth else given.scores
         self.table, self.labels = _numbered(given.labels, shared if is_truth else None, wordnet)
         self._keys: list[int] = self.labels.tolist()
         others = [] if given.background in (None, UNCOVERED) else [given.background]
         check_keys(self._keys + others, shared if self.table is None else self.table)
-        has_crowds = is_truth and given.negative is None and settings.crowds == "crowds"
+        has_crowds = is_truth and self.parts[0].negative is None and settings.crowds == "crowds"
         self.crowd = given.crowd if has_crowds else np.zeros(len(given), bool)
-        self.shape, self.masks = given.shape, None if given.masks is None else Masks(*given.masks)
-        self.has_only_boxes = self.masks is None and bool(self._keys)
-        if shared is None and (given.frequency or len(_listed_ids(given))):
+        self.shape = given.shape
+        self.masks = tuple([Masks(*part.masks) for part in self.parts if part.masks is not None])
+        self.has_only_boxes = not self.masks and bool(self._keys)
+        if shared is None and (given.frequency or any(map(_lists_ids, self.parts))):
             raise InputError(
                 "has ids in `negative`, `not_exhaustive` or `frequency`; "
                 "give the Evaluator the table of these ids"
             )
-        self._one_map: OneMap | None = None
 
     def fit_to(self, shape: tuple[int, ...] | None) -> None:
         """A model that finds nothing often gives masks of no size."""
         if shape is not None and shape != self.shape and len(shape) == 2:
             nothing = run_lengths_of([], shape)
-            self.shape, self.masks = nothing.shape, Masks(*nothing)
+            self.shape, self.masks = nothing.shape, (Masks(*nothing),)
 
-    @property
-    def one_map(self) -> OneMap:
-        if self._one_map is None:
-            assert self.masks is not None
-            lowest = self.given.lowest if self.table is None else None
-            self._one_map = OneMap(self.masks, self.labels, self.crowd, self.scores, self.min_score, lowest)
-        return self._one_map
+    @cached_property
+    def one_maps(self) -> list[OneMap]:
+        labels, crowd, scores = self.labels, self.crowd, self.scores
+        lowest = self.given.lowest if self.table is None else None
+        return [
+            OneMap(
+                masks,
+                labels[own],
+                crowd[own],
+                None if scores is None else scores[own],
+                self.min_score,
+                lowest,
+            )
+            for masks, own in zip(self.masks, self.spans, strict=True)
+        ]
 
     def pixels(self) -> NDArray[Any]:
         assert self.shape is not None
-        ends, ids = np.frombuffer(self.one_map.runs(), np.int32).reshape(-1, 2).T
+        ends, ids = np.frombuffer(self.one_maps[0].runs(), np.int32).reshape(-1, 2).T
         by_column = np.repeat(ids.astype(np.min_scalar_type(len(self._keys))), np.diff(ends, prepend=0))
         return by_column.reshape(self.shape, order="F")
 
-    def legend(self, ids: tuple[int, ...]) -> Legend:
+    def legend(self, ids: tuple[int, ...], image: int = 0) -> Legend:
         """For these ids of the one map."""
-        order, uncovered = self.one_map.order(), int(ids[0] == 0)
+        order, uncovered, own = self.one_maps[image].order(), int(ids[0] == 0), self.spans[image]
         visible = [order[number - 1] for number in ids[uncovered:]]
-        keys = (self.given.background,) * uncovered + tuple([self._keys[place] for place in visible])
-        is_crowd = self.crowd.tolist()
+        keys = (self.given.background,) * uncovered + tuple([self._keys[own.start + i] for i in visible])
+        is_crowd = self.crowd[own].tolist()
         crowd = tuple([number for number, place in enumerate(visible, uncovered) if is_crowd[place]])
         if self.scores is None:
             return Legend(self.table, keys, crowd)
-        return Legend(self.table, keys, crowd, (None,) * uncovered + tuple(self.scores[visible].tolist()))
+        return Legend(
+            self.table, keys, crowd, (None,) * uncovered + tuple(self.scores[own][visible].tolist())
+        )
 
-    def kept(self) -> NDArray[np.int64]:
+    def kept(self, image: int = 0) -> NDArray[np.int64]:
         """How many masks the one map is made of, and how many there are."""
-        return np.array([len(self.one_map.order()), len(self._keys)], np.int64)
+        return np.array([len(self.one_maps[image].order()), self.parts[image].size], np.int64)
 
     def _extents(self) -> Floats:
-        return np.frombuffer(b"" if self.masks is None else self.masks.extents()).reshape(-1, 5)
+        return np.frombuffer(b"".join([masks.extents() for masks in self.masks])).reshape(-1, 5)
 
     def boxes(self) -> Floats:
         return np.ascontiguousarray(self._extents()[:, :4]) if self.given.boxes is None else self.given.boxes
 
     def sizes(self, *, of_boxes: bool) -> Floats:
         boxes = self.given.boxes
-        if boxes is not None and (of_boxes or self.masks is None):
+        if boxes is not None and (of_boxes or not self.masks):
             return boxes[:, 2] * boxes[:, 3]
         return self._extents()[:, 4].copy()
 
 
-def _listed_ids(given: Instances) -> NDArray[np.int64]:
-    return np.concatenate([NO_IDS if ids is None else ids for ids in (given.negative, given.not_exhaustive)])
+def _lists_ids(part: Part) -> bool:
+    return any(ids is not None and len(ids) for ids in (part.negative, part.not_exhaustive))
 
 
 def _numbered(
@@ -151,14 +170,17 @@ def without_map(truth: Classes | None, prediction: Classes | None, extras: Extra
     return Record(_ONE_PIXEL, Legend(truth, (None,)), Legend(prediction, (None,)), extras)
 
 
-def truth_extras(truth: Objects) -> Extras:
-    given = truth.given
-    extras: dict[str, NDArray[Any]] = {"true_labels": truth.labels, "true_crowds": truth.crowd}
-    if given.negative is not None:
-        extras["negative"] = given.negative
-        extras["not_exhaustive"] = NO_IDS if given.not_exhaustive is None else given.not_exhaustive
-    if given.frequency is not None:
-        found = map(given.frequency.get, truth.labels.tolist())
-        ranks = [FREQUENCIES.index(letter) + 1 if letter in FREQUENCIES else 0 for letter in found]
-        extras["true_frequencies"] = np.array(ranks, np.uint8)
-    return extras
+def truth_extras(truth: Objects) -> Iterator[dict[str, NDArray[Any]]]:
+    """For each image."""
+    frequency, ranks = truth.given.frequency, None
+    if frequency is not None:
+        found = map(frequency.get, truth.labels.tolist())
+        ranks = np.array([FREQUENCIES.index(one) + 1 if one in FREQUENCIES else 0 for one in found], np.uint8)
+    for part, own in zip(truth.parts, truth.spans, strict=True):
+        extras: dict[str, NDArray[Any]] = {"true_labels": truth.labels[own], "true_crowds": truth.crowd[own]}
+        if part.negative is not None:
+            extras["negative"] = part.negative
+            extras["not_exhaustive"] = NO_IDS if part.not_exhaustive is None else part.not_exhaustive
+        if ranks is not None:
+            extras["true_frequencies"] = ranks[own]
+        yield extras

@@ -1,7 +1,7 @@
 """What all images of a run share, and how one image becomes a record under it."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import chain
 from typing import Any, NamedTuple
@@ -9,10 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from locsem._errors import InputError
-from locsem._ext.masks import run_together
 from locsem.lexicon import BUNDLED_VERSION, Classes, WordNet, check_literal, load_wordnet, table_difference
 from locsem.records._bands import count_bands
-from locsem.records._instances import Instances
+from locsem.records._instances import Instances, Part
 from locsem.records._model_outputs import from_model_output, is_model_output
 from locsem.records._object_pairs import ObjectPairs
 from locsem.records._objects import Objects, truth_extras, without_map
@@ -88,17 +87,21 @@ class Setup(NamedTuple):
             if is_model_output(prediction):
                 prediction = from_model_output(prediction, truth, self.predicted_table)
             if isinstance(truth, Instances) or isinstance(prediction, Instances):
-                return self._record_of_objects(*self._paired(truth, prediction))
+                return self._record_of_objects(*self._objects(truth, prediction))
             overlap, extras = self._count(truth, prediction) if counted is None else (counted, NO_EXTRAS)
             return self._record(truth, prediction, overlap, extras)
         except InputError as error:
             raise InputError(f"image {image_id!r}: {error}") from None
 
-    def measure_together(self, images: Iterable[tuple[Instances, Instances]]) -> list[Record]:
-        """As `measure`, with one call of the kernels. An error does not say which image is at fault."""
-        paired = [self._paired(*image) for image in images]
-        run_together(tuple([task for _, _, pairs in paired if pairs for task in pairs.tasks]))
-        return [self._record_of_objects(*image) for image in paired]
+    def measure_together(
+        self, truth: tuple[Instances, Sequence[Part]], found: tuple[Instances, Sequence[Part]]
+    ) -> list[Record]:
+        """As `measure`, for several images that have objects on both sides, in a run without `extras`.
+
+        An error does not say which image is at fault.
+        """
+        ours, theirs = self._ready(*truth, is_truth=True), self._ready(*found, is_truth=False)
+        return list(self._records_of_pairs(ours, theirs))
 
     def maps(self, truth: Any, prediction: Any) -> tuple[Pixels, Pixels]:
         """The ids that the overlap table counts. `Instances` are painted."""
@@ -110,11 +113,14 @@ class Setup(NamedTuple):
         predicted_legend = self._legend(
             "the prediction", prediction, overlap.predicted_ids, self.predicted_table
         )
-        if truth_legend.table is not None:
-            _refuse_weights(truth_legend.table)
-        _check_reading("the truth has a bad table", truth_legend.table, self.settings.reading)
-        _check_reading("the prediction has a bad table", predicted_legend.table, self.settings.reading)
-        return Record(overlap, truth_legend, predicted_legend, extras)
+        return self._checked(Record(overlap, truth_legend, predicted_legend, extras))
+
+    def _checked(self, record: Record) -> Record:
+        if record.truth.table is not None:
+            _refuse_weights(record.truth.table)
+        _check_reading("the truth has a bad table", record.truth.table, self.settings.reading)
+        _check_reading("the prediction has a bad table", record.prediction.table, self.settings.reading)
+        return record
 
     def _objects(self, truth: Any, found: Any) -> tuple[Any, Any]:
         """Both sides, with any `Instances` made ready."""
@@ -126,39 +132,43 @@ class Setup(NamedTuple):
             found.fit_to(_shape(truth, "the truth"))
         return truth, found
 
-    def _ready(self, given: Any, *, is_truth: bool) -> Any:
+    def _ready(self, given: Any, parts: Sequence[Part] | None = None, *, is_truth: bool) -> Any:
         if not isinstance(given, Instances):
             return given
         table = self.classes if is_truth else self.predicted_table
         try:
-            return Objects(given, table, self.settings, self.wordnet, is_truth=is_truth)
+            return Objects(given, parts, table, self.settings, self.wordnet, is_truth=is_truth)
         except InputError as error:
             raise InputError(f"the {'truth' if is_truth else 'prediction'} {error}") from None
 
-    def _paired(self, truth: Any, found: Any) -> tuple[Any, Any, ObjectPairs | None]:
-        """The pairs are None where one side is a map."""
-        truth, found = self._objects(truth, found)
-        if not (isinstance(truth, Objects) and isinstance(found, Objects)):
-            return truth, found, None
-        if truth.shape and found.shape:
-            _check_shapes(truth.shape, found.shape)
-        return truth, found, ObjectPairs(truth, found, self.settings, by_runs=not self.extras)
+    def _record_of_objects(self, truth: Any, found: Any) -> Record:
+        if isinstance(truth, Objects) and isinstance(found, Objects):
+            return next(self._records_of_pairs(truth, found))
+        extras = next(truth_extras(truth)) if isinstance(truth, Objects) else {}
+        overlap, counted = self._count(truth, found)
+        kept = {"masks_kept": found.kept()} if isinstance(found, Objects) else {}
+        return self._record(truth, found, overlap, {**extras, **counted, **kept})
 
-    def _record_of_objects(self, truth: Any, found: Any, pairs: ObjectPairs | None) -> Record:
-        extras = dict(truth_extras(truth)) if isinstance(truth, Objects) else {}
-        if pairs:
-            extras |= pairs.extras()
+    def _records_of_pairs(self, truth: Objects, found: Objects) -> Iterator[Record]:
+        for ours, theirs in zip(truth.parts, found.parts, strict=True):
+            if ours.masks and theirs.masks and theirs.size:
+                _check_shapes(ours.masks.shape, theirs.masks.shape)
+        pairs = ObjectPairs(truth, found, self.settings, by_runs=not self.extras)
+        no_map = np.array([pairs.has_only_boxes])
+        for image, (extras, matched) in enumerate(zip(truth_extras(truth), pairs.extras(), strict=True)):
+            extras |= matched
             if not pairs.has_map:
-                extras["no_map"] = np.array([pairs.has_only_boxes])
-                return without_map(truth.table, found.table, extras)
-        if pairs and pairs.cells:
-            overlap = Overlap._make(pairs.cells.table())
-        else:
-            overlap, counted = self._count(truth, found)
-            extras |= counted
-        if isinstance(found, Objects):
-            extras["masks_kept"] = found.kept()
-        return self._record(truth, found, overlap, extras)
+                extras["no_map"] = no_map
+                yield without_map(truth.table, found.table, extras)
+                continue
+            if pairs.cells:
+                overlap = Overlap._make(pairs.cells[image].table())
+            else:
+                overlap, counted = self._count(truth, found)
+                extras |= counted
+            extras["masks_kept"] = found.kept(image)
+            legends = truth.legend(overlap.truth_ids, image), found.legend(overlap.predicted_ids, image)
+            yield self._checked(Record(overlap, *legends, extras))
 
     def _count(self, truth: Any, prediction: Any) -> tuple[Overlap, Extras]:
         truth_map, predicted_map = _pixels(truth, "the truth"), _pixels(prediction, "the prediction")

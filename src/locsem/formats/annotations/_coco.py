@@ -134,9 +134,10 @@ class Annotations:
             not (self._is_truth or lacks_score.any()),
             self.background_id,
             lowest,
+            self._frequency,
             self._max_pixels,
         )
-        self._manner_stamp = stamp_of(self._manner[:-1], self._frequency)
+        self._manner_stamp = stamp_of(self._manner[:-2], self._frequency)
 
     def item(self, name: str) -> MasksItem | PanopticItem:
         if name not in self.image_ids:
@@ -163,7 +164,7 @@ class Annotations:
         assert self._manner is not None
         positions, digest = self._positions.get(image_id, (slice(0), 0))
         rows, size = self._rows[positions], None if image_id is None else self._images[image_id].size
-        about: dict[str, Any] = {"image_id": image_id, "frequency": self._frequency} if self._is_truth else {}
+        about: dict[str, Any] = {"image_id": image_id} if self._is_truth else {}
         stamp: tuple[object, ...] = (digest, size, self._manner_stamp)
         if self._is_truth and image_id in self._federated:
             for name, key in (

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from locsem._errors import InputError
 from locsem._ext import coco
 from locsem.formats.annotations._fields import size_of
-from locsem.formats.annotations._scan import POLYGONS, RUNS, JsonFile, Rows
+from locsem.formats.annotations._scan import POLYGONS, ROW, RUNS, JsonFile, Rows
 from locsem.formats.maps import check_size
-from locsem.records import MAX_MASK_PIXELS, Instances, RunLengths, mask_fault, sound_instances
+from locsem.records import MAX_MASK_PIXELS, Instances, Part, RunLengths, mask_fault, sound_instances
 
 
 class Manner(NamedTuple):
@@ -24,6 +24,7 @@ class Manner(NamedTuple):
     scores: bool
     background: int | None
     lowest: int | None
+    frequency: dict[int, str] | None
     max_pixels: int
 
 
@@ -39,29 +40,17 @@ class MasksItem(NamedTuple):
     labels: NDArray[np.int64]
     size: tuple[int, int] | None
     manner: Manner
-    about_image: dict[str, Any]  # more attributes of `Instances`
+    about_image: dict[str, Any]  # more attributes of `Instances`, or fields of a `Part`
     stamp: tuple[object, ...]  # changes when the image's content does
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another machine need not see the file."""
         return MasksItem, (self.place, self._text(self.rows) if self.manner.masks else b"", *self[2:])
 
-    def read(self, shape: Any = None, begun: Decoding | None = None) -> Instances:
+    def read(self, shape: Any = None) -> Instances:
         """`shape` is the other side's, for an image that has no size of its own."""
-        rows, manner = self.rows, self.manner
-        boxes = rows["box"].copy() if manner.box_format else None
-        if boxes is not None and manner.box_format == "xyxy":
-            boxes[:, 2:] -= boxes[:, :2]
-        return sound_instances(
-            self._masks(begun or self.decoding(shape)),
-            self.labels,
-            scores=rows["score"].copy() if manner.scores else None,
-            boxes=boxes,
-            crowd=rows["is_crowd"].copy(),
-            areas=rows["area"].copy() if manner.is_truth else None,
-            background=manner.background,
-            lowest=manner.lowest,
-            **self.about_image,
+        return _instances(
+            self.rows, self.labels, self.manner, self.masks(self.decoding(shape)), self.about_image
         )
 
     def decoding(self, shape: Any = None) -> Decoding | None:
@@ -85,7 +74,7 @@ class MasksItem(NamedTuple):
         source = self.source if isinstance(self.source, bytes) else self.source.handle
         return Decoding(size, coco.Decoding(source, self.rows.tobytes(), *size))
 
-    def _masks(self, decoding: Decoding | None) -> RunLengths | None:
+    def masks(self, decoding: Decoding | None) -> RunLengths | None:
         if decoding is None:
             return None
         (size, kernel), source = decoding, self.source
@@ -108,9 +97,34 @@ class MasksItem(NamedTuple):
         )
 
 
-def read_together(items: Sequence[MasksItem]) -> list[Instances]:
-    """With one call of the kernel. Each must have a size of its own."""
+def read_together(items: Sequence[MasksItem]) -> tuple[Instances, list[Part]]:
+    """Several images of one file, with one call of the kernel. Any masks must have a size of their own."""
     begun = [item.decoding() for item in items]
     if kernels := tuple([decoding.kernel for decoding in begun if decoding]):
         coco.decode_together(kernels)
-    return [item.read(None, decoding) for item, decoding in zip(items, begun, strict=True)]
+    parts = [
+        Part(len(item.labels), item.masks(decoding), **item.about_image)
+        for item, decoding in zip(items, begun, strict=True)
+    ]
+    rows = np.frombuffer(b"".join([item.rows.tobytes() for item in items]), ROW)
+    return _instances(rows, np.concatenate([item.labels for item in items]), items[0].manner, None, {}), parts
+
+
+def _instances(
+    rows: Rows, labels: NDArray[np.int64], manner: Manner, masks: RunLengths | None, about: dict[str, Any]
+) -> Instances:
+    boxes = rows["box"].copy() if manner.box_format else None
+    if boxes is not None and manner.box_format == "xyxy":
+        boxes[:, 2:] -= boxes[:, :2]
+    return sound_instances(
+        masks,
+        labels,
+        scores=rows["score"].copy() if manner.scores else None,
+        boxes=boxes,
+        crowd=rows["is_crowd"].copy(),
+        areas=rows["area"].copy() if manner.is_truth else None,
+        background=manner.background,
+        lowest=manner.lowest,
+        frequency=manner.frequency,
+        **about,
+    )
