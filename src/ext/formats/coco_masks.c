@@ -9,7 +9,7 @@
 #define st_mtim st_mtimespec
 #endif
 
-enum { WINDOW = 1 << 15, MAX_GAP = 1 << 12 };
+enum { WINDOW = 1 << 15, MAX_GAP = 1 << 12, MAX_GUESS = 1 << 20 };
 
 typedef GROWING(double) number_list;
 
@@ -66,6 +66,8 @@ size_t coco_add_masks(mask_list *masks, const coco_row *rows, size_t count, json
     number_list numbers = {0};
     const char *at = gathered.start;
     size_t done = 0;
+    /* About a count for each character, so that they are seldom moved. Each mask makes sure of its own room. */
+    (void)RESERVE(masks->counts, gathered.size < MAX_GUESS ? gathered.size : MAX_GUESS);
     for (*status = MASK_OK; done < count; at += rows[done++].mask_size) {
         json_text text = {at, gathered.start + gathered.size, false};
         *status = rows[done].form < FORM_POLYGONS ? masks_end_polygons(masks)
