@@ -1,4 +1,4 @@
-"""From COCO's files to AP and PQ, each program in a process of its own.
+"""From COCO's files to AP and PQ, each program in a process of its own, which is held to one core.
 
 Set LOCSEM_WORKLOADS to a folder to keep the files that are made, about 400 MB, for the next run.
 """
@@ -8,6 +8,7 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from statistics import median
 
 import pytest
 from processes import run_python
@@ -20,11 +21,18 @@ IMAGES = 5000
 _START = """
 import contextlib, io, json, sys, time
 truth, results, *more = sys.argv[1:]
+begun = time.perf_counter()
 def finish(score):
-    print(json.dumps({"score": score, "cpu": time.process_time(), "peak": peak()}))
+    print(json.dumps({"score": score, "work": time.perf_counter() - begun, "peak": peak()}))
+"""
+_ONE_CORE = """
+import os
+os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
 """
 _LOCSEM = """
+import locsem.cli.commands.score
 from locsem.cli import main
+begun = time.perf_counter()
 with contextlib.redirect_stdout(io.StringIO()) as printed:
     main(["score", truth, results, "--json", *more[1:]], standalone_mode=False)
 finish(json.loads(printed.getvalue())[more[0]]["score"])
@@ -61,16 +69,22 @@ def workload(data, tmp_path_factory):
     return made
 
 
-def best(folder, runs, rounds=3):
-    """For each (program, arguments), its score, and its least CPU time, peak memory and time by the clock."""
-    found = {name: [] for name in runs}
+def in_turns(folder, runs, rounds, start=_ONE_CORE + _START):
+    """For each (program, arguments), a list by round of its score, peak memory and seconds by the clock."""
+    found = {name: {} for name in runs}
     for _ in range(rounds):
         for name, (program, *more) in runs.items():
-            clock, printed = run_python(
-                _START + program, folder / "truth.json", folder / "results.json", *more
+            seconds, printed = run_python(
+                start + program, folder / "truth.json", folder / "results.json", *more
             )
-            found[name].append(printed | {"clock": clock})
-    return {name: {key: min(run[key] for run in own) for key in own[0]} for name, own in found.items()}
+            for key, value in (printed | {"seconds": seconds}).items():
+                found[name].setdefault(key, []).append(value)
+    return found
+
+
+def ratio(slower, faster, key="seconds"):
+    """The median over the rounds, since a machine's speed drifts from one to the next."""
+    return median(a / b for a, b in zip(slower[key], faster[key], strict=True))
 
 
 def locsem(measure, *flags, jobs=1):
@@ -78,7 +92,15 @@ def locsem(measure, *flags, jobs=1):
 
 
 def shown(found):
-    return "; ".join(f"{name} {run['cpu']:.2f} s, {run['peak'] / 1e6:.0f} MB" for name, run in found.items())
+    return "; ".join(
+        f"{name} {median(run['seconds']):.2f} s, {max(run['peak']) / 1e6:.0f} MB"
+        for name, run in found.items()
+    )
+
+
+def assert_equal_scores(found):
+    scores = [score for run in found.values() for score in run["score"]]
+    assert max(scores) - min(scores) <= 1e-12
 
 
 @pytest.mark.parametrize(("iou_type", "target"), [("segm", 1.5), ("bbox", 1.2)])
@@ -86,53 +108,50 @@ def test_ap(workload, report, iou_type, target):
     peers = {name: (_AP, require(name).__name__, iou_type) for name in ("ultrafast_pycocotools", "hotcoco")}
     ours = {"AP": locsem("ap", "--iou-type", iou_type, "--measures", "ap")}
     ours |= {"every measure": locsem("ap")} if iou_type == "segm" else {}
-    found = best(workload("instance"), ours | peers)
-    faster = min((found[name] for name in peers), key=lambda run: run["cpu"])
-    ratios = {name: faster["cpu"] / found[name]["cpu"] for name in ours}
-    report(f"{shown(found)}; " + ", ".join(f"{name} {ratio:.2f}x" for name, ratio in ratios.items()))
-    assert [run["score"] for run in found.values()] == pytest.approx(
-        [faster["score"]] * len(found), abs=1e-12
-    )
+    found = in_turns(workload("instance"), ours | peers, rounds=7)
+    faster = min((found[name] for name in peers), key=lambda run: median(run["seconds"]))
+    ratios = {name: ratio(faster, found[name]) for name in ours}
+    report(f"{shown(found)}; " + ", ".join(f"{name} {times:.2f}x" for name, times in ratios.items()))
+    assert_equal_scores(found)
     assert ratios["AP"] >= target
     if iou_type == "segm":
         assert ratios["every measure"] >= 1
-        assert found["AP"]["peak"] <= faster["peak"] / 2
+        assert max(found["AP"]["peak"]) <= min(faster["peak"]) / 2
 
 
 def test_panoptic(workload, report):
     require("hotcoco")
-    found = best(workload("panoptic"), {"locsem": locsem("pq"), "hotcoco": (_PQ,)}, rounds=1)
-    ratio = found["hotcoco"]["cpu"] / found["locsem"]["cpu"]
-    report(f"{shown(found)}; {ratio:.2f}x")
-    assert found["locsem"]["score"] == pytest.approx(found["hotcoco"]["score"], abs=1e-12)
-    assert ratio >= 2
+    found = in_turns(workload("panoptic"), {"locsem": locsem("pq"), "hotcoco": (_PQ,)}, rounds=3)
+    times = ratio(found["hotcoco"], found["locsem"])
+    report(f"{shown(found)}; {times:.2f}x")
+    assert_equal_scores(found)
+    assert times >= 2
 
 
 def test_two_threads(workload, report):
     if thread_count(None) < 2:
         unavailable("needs two cores")
-    found = best(
-        workload("instance"), {n: locsem("ap", "--measures", "ap", jobs=n) for n in (1, 2)}, rounds=5
-    )
-    ratio = found[1]["clock"] / found[2]["clock"]
-    report(f"{found[1]['clock']:.2f} s and {found[2]['clock']:.2f} s by the clock; {ratio:.2f}x")
+    runs = {n: locsem("ap", "--measures", "ap", jobs=n) for n in (1, 2)}
+    found = in_turns(workload("instance"), runs, rounds=7, start=_START)
+    whole, work = (ratio(found[1], found[2], key) for key in ("seconds", "work"))
+    report(f"{shown(found)}; {whole:.2f}x, or {work:.2f}x without Python's start and the imports")
     assert found[1]["score"] == found[2]["score"]
-    assert ratio >= 1.6
+    assert whole >= 1.6
 
 
 def test_ten_times_the_images(workload, report):
-    found = {n: best(workload("instance", n), {n: locsem("ap")})[n] for n in (IMAGES // 10, IMAGES)}
+    found = {n: in_turns(workload("instance", n), {n: locsem("ap")}, 3)[n] for n in (IMAGES // 10, IMAGES)}
     report(shown(found))
-    assert found[IMAGES]["cpu"] <= 12 * found[IMAGES // 10]["cpu"]
+    assert ratio(found[IMAGES], found[IMAGES // 10]) <= 12
 
 
 def test_the_size_of_lvis(workload, report, tmp_path):
     """20,000 images of 300 masks: the workload's results three times over, for four copies of its images."""
     write_lvis_sized(workload("instance"), tmp_path)
-    found = best(tmp_path, {"locsem": locsem("ap")}, rounds=1)
+    found = in_turns(tmp_path, {"locsem": locsem("ap")}, rounds=1)
     (tmp_path / "results.json").unlink()
     report(shown(found))
-    assert found["locsem"]["peak"] <= 4e9
+    assert max(found["locsem"]["peak"]) <= 4e9
 
 
 def write_lvis_sized(source, folder):

@@ -98,7 +98,7 @@ class AveragePrecisionMeasure(Measure):
         for most in (1, 10, 100, 300):
             if most <= (limits.of_image_and_class or 0) or most == limits.of_image:
                 figures[f"ar{most}"] = self._mean(ranking.recall(ranking.overall, most))
-        by_threshold = ranking.averages(ranking.overall)
+        by_threshold = self._by_threshold
         by_class = by_threshold.mean(axis=1)
         figures |= {name: self._mean(by_class, chosen) for name, chosen in self._groups()}
         if self.run.settings.unseen:
@@ -148,7 +148,7 @@ class AveragePrecisionMeasure(Measure):
             yield f"{share:.1%} of the predictions have a label with no class, and take no part in AP."
 
     def class_columns(self) -> dict[str, Any]:
-        ranking, by_threshold = self._ranking, self._ranking.averages(self._ranking.overall)
+        ranking, by_threshold = self._ranking, self._by_threshold
         return {
             "objects": ranking.truths(ranking.overall),
             "ap": by_threshold.mean(axis=1),
@@ -164,6 +164,10 @@ class AveragePrecisionMeasure(Measure):
     def curves(self) -> Floats:
         """Precision by class, threshold and recall. NaN for a class with no truth."""
         return self._ranking.curves()
+
+    @cached_property
+    def _by_threshold(self) -> Floats:
+        return self._ranking.averages(self._ranking.overall)
 
     @cached_property
     def _objects(self) -> RunObjects:

@@ -102,12 +102,13 @@ class Dataset:
     @cached_property
     def true_entries(self) -> Ints:
         """Those that the truth holds, be it only in an object that the map does not show."""
-        labels: dict[Classes | None, set[int]] = {}
+        labels: dict[Classes | None, list[NDArray[Any]]] = {}
         for record in self.records:
             if "true_labels" in record.extras:
-                labels.setdefault(record.truth.table, set()).update(record.extras["true_labels"].tolist())
+                labels.setdefault(record.truth.table, []).append(record.extras["true_labels"])
         numbers = self.vocabulary.entry_numbers
-        entries = [numbers[table].get(key, IGNORED) for table, keys in labels.items() for key in keys]
+        held = ((table, np.unique(np.concatenate(own)).tolist()) for table, own in labels.items())
+        entries = [numbers[table].get(key, IGNORED) for table, keys in held for key in keys]
         return np.flatnonzero(np.bincount(np.append(self.pairs.entry, np.array(entries, np.int64))))
 
     def _with_benchmarks(self, setup: Setup) -> Setup:

@@ -167,7 +167,12 @@ def _ids_by_spelling(table: Classes) -> dict[str, int]:
 
 def without_map(truth: Classes | None, prediction: Classes | None, extras: Extras) -> Record:
     """Its table has one pixel, which both sides ignore."""
-    return Record(_ONE_PIXEL, Legend(truth, (None,)), Legend(prediction, (None,)), extras)
+    return Record(_ONE_PIXEL, _ignoring(truth), _ignoring(prediction), extras)
+
+
+@lru_cache(maxsize=4)
+def _ignoring(table: Classes | None) -> Legend:
+    return Legend(table, (None,))
 
 
 def truth_extras(truth: Objects) -> Iterator[dict[str, NDArray[Any]]]:

@@ -106,7 +106,9 @@ def _name_of_id(image_id: ImageId) -> str:
 
 
 def _stem(file_name: str) -> str:
-    return splitext(file_name.rpartition("/")[2])[0]
+    name = file_name.rpartition("/")[2]
+    stem = name.rpartition(".")[0]
+    return stem if stem.strip(".") else name
 
 
 def _endings(file_name: str) -> Iterator[str]:
