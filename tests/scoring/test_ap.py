@@ -254,3 +254,18 @@ def test_equal_scores_go_by_the_file_s_image_ids(file_ids, expected):
     evaluator.add("a", Instances(None, [0], boxes=[[0, 0, 5, 5]], image_id=file_ids[0]), found)
     evaluator.add("b", Instances(None, [], image_id=file_ids[1]), found)
     assert evaluator.result().ap.score == expected
+
+
+@pytest.mark.parametrize(
+    "scores", [(1.0, 1 + 2**-52), (-1 - 2**-52, -1.0), (-5e-324, 0.0), (-2.0, 3.0), (1e-300, 1e300)]
+)
+def test_the_last_bit_of_a_score_orders_two_images(scores):
+    def ap(first, second):
+        evaluator = locsem.Evaluator()
+        for image, (box, score) in enumerate([([50, 50, 9, 9], first), ([0, 0, 9, 9], second)]):
+            truth = locsem.Instances(None, ["dog"], boxes=[[0, 0, 9, 9]])
+            evaluator.add(image, truth, locsem.Instances(None, ["dog"], boxes=[box], scores=[score]))
+        return evaluator.result().ap.score
+
+    assert ap(*scores) == pytest.approx(51 / 101)
+    assert ap(*scores[::-1]) == ap(0.0, -0.0) == ap(-0.0, 0.0) == pytest.approx(51 / 202)

@@ -59,12 +59,12 @@ def _compared(table: Classes, forms: dict[int, frozenset[str]], guess: Match, in
     missing = {form for key in keys.keys() - named for form in name_forms(names[keys[key]])}
     moved = {key for key in forms.keys() - named if forms[key] & missing}
     wordnet, entries = table.wordnet, table.entries
-    synonyms = {
+    agreed = named | {
         key
-        for key, theirs in guess.entries.items()
-        if possible_senses(entries[key], wordnet) & written_senses(theirs, wordnet)
+        for key in keys.keys() - named - moved
+        if possible_senses(entries[key], wordnet)
+        & written_senses(guess.preset.classes.entries[keys[key]], wordnet)
     }
-    agreed = named | (synonyms - moved)
     is_whole = len(agreed) >= _SHARE * len(names)
     if len(agreed) < _SHARE * count or not (is_whole or (in_part and len(named) == len(keys))):
         return None
@@ -90,6 +90,8 @@ def _alignments(ids: list[int], in_part: bool) -> Iterator[tuple[Preset, dict[in
 @lru_cache(maxsize=1 << 13)
 def name_forms(title: str) -> frozenset[str]:
     """The letters of each synonym. COCO's "wall-brick" is also "brick wall", and its "wall-other" a wall."""
+    if title.isascii() and title.isalpha():
+        return frozenset({title.lower()})
     parts = re.split(r"[,|]", _QUALIFIER.sub("", title.lower()))
     parts += [part.partition("-")[2] + part.partition("-")[0] for part in parts]
     return frozenset(filter(None, (re.sub(r"[\W_]", "", part) for part in parts)))

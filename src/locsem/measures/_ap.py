@@ -197,9 +197,10 @@ class AveragePrecisionMeasure(Measure):
 
     def _groups(self) -> Iterator[tuple[str, Flags]]:
         classes = self.run.class_map.classes
-        frequencies = np.zeros(len(classes) + 1, np.int64)
-        np.maximum.at(frequencies, classes.of_entry[self._objects.truth.number], self._objects.frequencies())
-        yield from ((name, frequencies[:-1] == rank) for rank, name in enumerate(_FREQUENCIES, 1))
+        if self._has("true_frequencies"):
+            objects, frequencies = self._objects, np.zeros(len(classes) + 1, np.int64)
+            np.maximum.at(frequencies, classes.of_entry[objects.truth.number], objects.frequencies())
+            yield from ((name, frequencies[:-1] == rank) for rank, name in enumerate(_FREQUENCIES, 1))
         if self.run.settings.unseen:
             is_unseen = classes.chosen(self.run.settings.unseen, "unseen")
             yield from (("seen", ~is_unseen), ("unseen", is_unseen))
@@ -208,7 +209,7 @@ class AveragePrecisionMeasure(Measure):
         return mean_of_known(by_class[self.run.included & chosen])
 
     def _has(self, name: str) -> bool:
-        return bool(self.run.dataset.extras(name))
+        return name in self.run.dataset.extra_names
 
 
 class _Draws:

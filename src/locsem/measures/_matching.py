@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import groupby
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -84,14 +85,17 @@ class RunObjects:
 
     def _lengths(self, name: str) -> Ints:
         if name not in self._known_lengths:
-            self._known_lengths[name] = np.array([len(extras[name]) for extras in self._extras])
+            self._known_lengths[name] = np.fromiter(map(len, self._arrays(name)), np.int64)
         return self._known_lengths[name]
 
     def _joined(self, name: str, dtype: Any) -> NDArray[Any]:
-        return np.concatenate([extras[name] for extras in self._extras]).astype(dtype, copy=False)
+        return np.concatenate(self._arrays(name)).astype(dtype, copy=False)
+
+    def _arrays(self, name: str) -> list[NDArray[Any]]:
+        return list(map(itemgetter(name), self._extras))
 
     def _listed(self, side: str, tables: list[Classes | None], lookups: Mapping[Any, Any]) -> Listed:
-        labels = [extras[f"{side}_labels"] for extras in self._extras]
+        labels = self._arrays(f"{side}_labels")
         images = np.repeat(self._positions, self._lengths(f"{side}_labels"))
         numbers, sizes = _numbers(labels, tables, lookups), self._joined(f"{side}_sizes", np.float64)
         outside = np.zeros(len(sizes), np.uint8)
@@ -130,11 +134,16 @@ def _distinct(keys: Ints) -> tuple[Ints, Ints]:
 
 
 def _by_falling(scores: Floats) -> NDArray[np.int32]:
-    """A stable sort, from two of NumPy's much faster unstable ones."""
-    keys = np.argsort(-scores)
-    ranked = scores[keys]
-    keys[1:] |= np.cumsum(ranked[1:] != ranked[:-1]) << 32
+    """A stable sort, from NumPy's much faster one of plain numbers: a score's first bits, then its place."""
+    keys, last_bits = (0.0 - scores).view(np.int64), (1 << len(scores).bit_length()) - 1
+    keys ^= keys >> 63 & np.iinfo(np.int64).max  # floats under zero now rise as integers do
+    keys &= ~last_bits
+    keys |= np.arange(len(keys))
     keys.sort()
+    keys &= last_bits
+    ranked = scores.take(keys)
+    if (ranked[1:] > ranked[:-1]).any():
+        keys = keys.take(np.argsort(-ranked, kind="stable"))
     return keys.astype(np.int32)
 
 

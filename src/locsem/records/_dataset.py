@@ -83,12 +83,13 @@ class Dataset:
 
     def extras(self, name: str) -> list[NDArray[Any]]:
         """Of the records that have it."""
-        if name not in self._extra_names:
+        if name not in self.extra_names:
             return []
         return [record.extras[name] for record in self.records if name in record.extras]
 
     @cached_property
-    def _extra_names(self) -> set[str]:
+    def extra_names(self) -> set[str]:
+        """Those that any record has."""
         return set().union(*(record.extras for record in self.records))
 
     @cached_property
@@ -107,7 +108,7 @@ class Dataset:
             if "true_labels" in record.extras:
                 labels.setdefault(record.truth.table, []).append(record.extras["true_labels"])
         numbers = self.vocabulary.entry_numbers
-        held = ((table, np.unique(np.concatenate(own)).tolist()) for table, own in labels.items())
+        held = ((table, set(np.concatenate(own).tolist())) for table, own in labels.items())
         entries = [numbers[table].get(key, IGNORED) for table, keys in held for key in keys]
         return np.flatnonzero(np.bincount(np.append(self.pairs.entry, np.array(entries, np.int64))))
 
