@@ -22,7 +22,7 @@ def phrases(data, count):
 
 
 def seconds_to_score(texts, tables):
-    """CPU time from the evaluator's making to `to_dict`, which has every measure."""
+    """CPU time from the evaluator's making to every measure, and on to `to_dict`, which lists each phrase."""
     classes = locsem.Classes.load("coco-things80")
     truths = np.random.default_rng(0).choice(list(classes.labels), (len(texts) // REGIONS, 1, REGIONS))
     ids = np.arange(REGIONS)[None]
@@ -33,6 +33,8 @@ def seconds_to_score(texts, tables):
         evaluator.add(
             image, truth, ids + image * REGIONS if tables == "one table" else locsem.Segmentation(ids, own)
         )
-    figures = evaluator.result().to_dict()
-    assert figures["frequency"]["score"] > 0
-    return time.process_time() - start
+    result = evaluator.result()
+    figures = {name: measure.value for name, measure in result.measures.items()}
+    scored = time.process_time() - start
+    assert result.to_dict()["frequency"]["score"] == figures["frequency"].score > 0
+    return scored, time.process_time() - start

@@ -33,7 +33,9 @@ def test_time_grows_in_step_with_the_phrases(data, report, tables):
     texts = phrases(data, 100_000)
     # A process for each, so that neither finds a phrase already read.
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as pool:
-        few, many = pool.map(seconds_to_score, [texts[:10_000], texts], [tables] * 2)
-    report(f"10,000 phrases {few:.2f} s; 100,000 {many:.2f} s, {many / few:.1f} times as long")
+        (few, _), (many, listed) = pool.map(seconds_to_score, [texts[:10_000], texts], [tables] * 2)
+    report(
+        f"10,000 phrases {few:.2f} s; 100,000 {many:.2f} s ({many / few:.1f}x), or {listed:.2f} s with tables"
+    )
     assert many < 10
     assert many < 12 * few

@@ -9,6 +9,7 @@ from typing import Any, Self
 
 from locsem._errors import InputError
 from locsem._files import StrPath, check_path
+from locsem._memory import collector_paused
 from locsem._threads import map_in_threads, thread_count
 from locsem.analysis import BootstrapOptions, Comparison, Result
 from locsem.formats.links import with_links_read
@@ -174,6 +175,7 @@ class Evaluator:
             self.store(other.records().items())
             self.setup = ours
 
+    @collector_paused()
     def result(self, **options: Any) -> Result:
         """Return the `Result` of the images so far. `options` replace the evaluator's own, for it alone."""
         setup, records = (

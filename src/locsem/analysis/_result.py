@@ -205,6 +205,7 @@ class Result:
         keys = self.evaluation.class_map.classes.keys
         return Matrix(list(keys), [*keys, None], values)
 
+    @collector_paused()
     def to_dict(self) -> dict[str, Any]:
         """Everything as plain data that `json` can write, with None for NaN."""
         return {

@@ -78,7 +78,7 @@ class Classes:
         self._groups = {key: name for key, value in grouped.items() if (name := _group(key, value))}
         given = {"names": named, "things": self._things or (), "includes": included, "groups": grouped}
         for what, ids in given.items():
-            if strays := sorted(set(ids) - written.keys()):
+            if ids and (strays := sorted(set(ids) - written.keys())):
                 raise InputError(
                     f"{what} has ids with no label: {some(strays)}; label them or leave them out"
                 )

@@ -85,7 +85,9 @@ def by_id(values: Any, what: str) -> dict[int, Any]:
 
 def make_entry(value: Any, name: str | None, wordnet: WordNet) -> Entry:
     weights = None
-    if isinstance(value, Mapping):
+    if type(value) is str:
+        labels = tuple(map(str.strip, value.split("|")))
+    elif isinstance(value, Mapping):
         labels = tuple(label_text(word, wordnet) for word in value)
         weights = tuple(as_number(weight, f"the weight of {word!r}") for word, weight in value.items())
         if len(set(labels)) < len(labels):

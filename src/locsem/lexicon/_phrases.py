@@ -60,13 +60,12 @@ def find_head(spelling: str, wordnet: WordNet) -> Head | None:
         spelling = _BRACKETS.sub("_", spelling)
     # Most heads are settled by a phrase's opening, which many phrases share.
     opening = _COMMON_CUT.search(spelling)
-    head = _head(spelling[: opening.end()], wordnet) if opening else None
+    head = _opening_head(spelling[: opening.end()], wordnet) if opening else None
     if head is None or head.rule != "cut" or head.word in PLACEHOLDERS:
         head = _head(spelling, wordnet)
     return Head(head.word, "qualifier", qualifiers) if head and qualifiers else head
 
 
-@lru_cache(maxsize=1 << 12)
 def _head(spelling: str, wordnet: WordNet) -> Head | None:
     lexicon = vocabulary(wordnet)
     if "'" in spelling or "\u2019" in spelling:
@@ -77,7 +76,7 @@ def _head(spelling: str, wordnet: WordNet) -> Head | None:
     tokens = (spelling.replace("_", " ").split() if only_letters else _TOKEN.findall(spelling))[:_MOST_WORDS]
     if len(tokens) == 2 and spelling == "-".join(tokens) and _is_material(tokens[0], tokens[1], lexicon):
         return Head(tokens[0], "qualifier", (tokens[1],))
-    words = list(chain.from_iterable(map(lexicon.words, tokens)))
+    words = [*chain(*map(lexicon.words, tokens))]
     if "non" in spelling:
         words = _less_negated(words)
     start = _after_lead_in(words)
@@ -85,6 +84,9 @@ def _head(spelling: str, wordnet: WordNet) -> Head | None:
         return Head(head.word, "lead-in")
     head = _first_head(words, lexicon)
     return Head(head.word, "run together") if head and len(words) > len(tokens) == 1 else head
+
+
+_opening_head = lru_cache(maxsize=1 << 14)(_head)
 
 
 def _less_negated(words: list[Word]) -> list[Word]:
@@ -142,7 +144,7 @@ def _first_head(words: list[Word], lexicon: Vocabulary) -> Head | None:
         if stop in LEADS and (not run or run[-1].measure) and not beside:
             after_of = True
         elif head:
-            return Head(head.word, "of" if after_of else "cut" if end < last else head.rule)
+            return Head(head.word, "of" if after_of else "cut") if after_of or end < last else head
         fallback = fallback or head or _last_resort(run, lexicon)
         if stop in NEGATIONS or (run and stop not in _LINKS and not (stop in LEADS and after_of)):
             break

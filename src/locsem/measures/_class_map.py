@@ -21,15 +21,15 @@ class ClassMap:
         self.classes = classes = TruthClasses(vocabulary, meanings.labels)
         self._rules = BenchmarkRules(meanings, classes) if vocabulary.is_natural else None
         given = overrides(vocabulary, classes, settings)
-        self.of_word = np.full(len(vocabulary.words), len(classes))
+        of_word = [len(classes)] * len(vocabulary.words)
         self.reasons = ["none"] * len(vocabulary.words)
         firsts: dict[object, int] = {}
         for word in range(ABSTAINED + 1, len(vocabulary.words)):
             if word in given:
-                self.of_word[word], self.reasons[word] = given[word], "given"
+                of_word[word], self.reasons[word] = given[word], "given"
                 continue
             if (first := firsts.setdefault(self._sameness(word), word)) != word:
-                self.of_word[word], self.reasons[word] = self.of_word[first], self.reasons[first]
+                of_word[word], self.reasons[word] = of_word[first], self.reasons[first]
                 continue
             reason, found = next(
                 ((why, found) for why, found in self._candidates(word) if found), ("none", set())
@@ -38,7 +38,8 @@ class ClassMap:
                 found = self._rules.narrowed(word, found)
             self.reasons[word] = "tie" if len(found) > 1 else reason
             if len(found) == 1:
-                self.of_word[word] = min(found)
+                of_word[word] = min(found)
+        self.of_word = np.array(of_word)
 
     def _sameness(self, number: int) -> object:
         """Equal for the many phrases that say no more than their head."""

@@ -20,7 +20,7 @@ _SIDES = "truth", "taxonomy", "prediction"
 _Fields = tuple[str, str, str, str | None, str]  # those of a guess, less its pixels
 
 
-@dataclass(frozen=True)
+@dataclass(unsafe_hash=True)  # frozen ones take five times as long to make
 class Guess:
     kind: str
     side: str  # "truth", "taxonomy" or "prediction"

@@ -21,10 +21,9 @@ class WordSenses:
         present = np.zeros(len(self.labels.concepts), bool)
         present[self.labels.of_entry.values[expand(self.labels.of_entry, dataset.true_entries)[1]]] = True
         self.stated, self.senses = self.labels.word_senses(vocabulary, present)
-        self.known_senses = [
-            _known_sense(word, stated, senses, vocabulary)
-            for word, stated, senses in zip(vocabulary.words, self.stated, self.senses, strict=True)
-        ]
+        self.known_senses = vocabulary.each_word(
+            lambda n: _known_sense(vocabulary.words[n], self.stated[n], self.senses[n], vocabulary)
+        )
         self.known = Ragged.from_rows([() if sense is None else (sense,) for sense in self.known_senses])
         # The row of each known sense in the two tables of ancestors below.
         distinct, self.known_row = np.unique(self.known.values, return_inverse=True)

@@ -31,21 +31,21 @@ class TruthLabels:
         """For each word, the concepts that it states, and its senses when these labels have mass."""
         in_truth = set(self.concepts[has_mass].tolist())
         with_mass = set(self.ancestors.values[has_mass[self.ancestors.owners()]].tolist())
-        stated = [self._stated(vocabulary, word) for word in vocabulary.words]
-        senses = []
-        for word, concepts in zip(vocabulary.words, stated, strict=True):
-            if concepts is None:
-                own, of_bases = word.label.senses, word.label.base_senses
-                found = (
-                    in_truth.intersection(own)
-                    or in_truth.intersection(of_bases)
-                    or with_mass.intersection(own)
-                    or with_mass.intersection(of_bases)
-                )
-            else:
-                found = with_mass.intersection(concepts)
-            senses.append(tuple(sorted(found)))
-        return stated, senses
+        stated = vocabulary.each_word(lambda number: self._stated(vocabulary, vocabulary.words[number]))
+
+        def senses(number: int) -> tuple[int, ...]:
+            if (concepts := stated[number]) is not None:
+                return tuple(sorted(with_mass.intersection(concepts)))
+            label = vocabulary.words[number].label
+            found = (
+                in_truth.intersection(label.senses)
+                or in_truth.intersection(label.base_senses)
+                or with_mass.intersection(label.senses)
+                or with_mass.intersection(label.base_senses)
+            )
+            return tuple(sorted(found))
+
+        return stated, vocabulary.each_word(senses)
 
     def _stated(self, vocabulary: Vocabulary, word: Word) -> tuple[int, ...] | None:
         """What a word means whatever has mass; None for a word without a sense."""

@@ -48,9 +48,9 @@ class Weighting:
         credited = set(
             labels.concepts[self.label_mass > 0].tolist() if settings.specific == "credited" else ()
         )
-        self.labels_above = [
-            () if own else senses.nearest_above(word, credited) for word, own in enumerate(self.word_senses)
-        ]
+        self.labels_above = vocabulary.each_word(
+            lambda word: () if self.word_senses[word] else senses.nearest_above(word, credited)
+        )
         self.word_group = self._word_groups(stated)
         firsts = np.unique(self.word_group, return_index=True)[1].tolist()
         self.group_senses = [self.word_senses[word] for word in firsts]

@@ -3,11 +3,10 @@
 Of the options, only `reading`, `aliases` and `taxonomy` change it.
 """
 
-from collections.abc import Collection, Hashable, Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
+from typing import NamedTuple, TypeVar
 
 from locsem._errors import InputError
-from locsem._memory import collector_paused
 from locsem.lexicon import (
     Classes,
     Entry,
@@ -22,6 +21,8 @@ from locsem.lexicon import (
 )
 from locsem.records._record import UNCOVERED, Legend, Record
 from locsem.records._setup import Setup
+
+Output = TypeVar("Output")
 
 # The first truth entry stands for ignored pixels, and the first word for abstentions.
 IGNORED = ABSTAINED = 0
@@ -66,7 +67,7 @@ class WordWeights(NamedTuple):
 
     @property
     def heaviest(self) -> int:
-        return self.words[self.shares.index(max(self.shares))]
+        return self.words[self.shares.index(max(self.shares)) if self.is_weighted else 0]
 
 
 def _has_uncovered(legend: Legend) -> bool:
@@ -94,6 +95,7 @@ class Vocabulary:
         self._spelled: dict[str, int | None] = {}  # the concept of each label of the truth or the taxonomy
         self._settled: set[str] = set()  # those of them that mean just that in a prediction too
         self._names: dict[int, str] = {}
+        self._first_alike = [ABSTAINED]
         self._seen: dict[Hashable, int] = {}
         self._setup = setup
         tables = dict.fromkeys((record.truth.table, record.prediction.table) for record in records)
@@ -111,9 +113,8 @@ class Vocabulary:
         self._name_endings = {name.rpartition("_")[2] for name in self._compounds if "_" in name}
         self.linked = {concept for link in links for concept in link}
         self.taxonomy = Taxonomy(self.wordnet, links, self._heads, self.concept_names)
-        with collector_paused():
-            for slot in dict.fromkeys(predicted for _, predicted in tables):
-                self.add_predicted(slot)
+        for slot in dict.fromkeys(predicted for _, predicted in tables):
+            self.add_predicted(slot)
         # An image without objects needs no table.
         self.entry_numbers.setdefault(None, {})
         self.added_background: int | None = None  # the entry, if the tables have none
@@ -157,6 +158,14 @@ class Vocabulary:
     def entries_meant(self, word: Word) -> list[int] | None:
         """The truth entries that a word is the id or the name of."""
         return self.named.get(word.called) if word.entry is None else [word.entry]
+
+    def each_word(self, function: Callable[[int], Output]) -> list[Output]:
+        """`function(number)` for each word, where that depends only on the senses that the word may have.
+
+        It is called once for all the phrases that have one head.
+        """
+        found = {first: function(first) for first in dict.fromkeys(self._first_alike)}
+        return list(map(found.__getitem__, self._first_alike))
 
     def read_truth_as(self, alias: int, key: int) -> None:
         if key in (numbers := self.entry_numbers[None]):
@@ -306,16 +315,17 @@ class Vocabulary:
             for key, readings in self._readings(slot, table).items():
                 if key not in weighted and (found := self._word_weights(table.entries[key], readings)):
                     weighted[key] = found
-            weighted = self.word_weights[slot] = {
-                key: weighted[key] for key in table.entries if key in weighted
-            }
+            if slot is None:
+                weighted = self.word_weights[slot] = {
+                    key: weighted[key] for key in table.entries if key in weighted
+                }
         self.word_numbers[slot] = {key: weights_of_id.heaviest for key, weights_of_id in weighted.items()}
 
     def _word_weights(self, entry: Entry, readings: dict[int, Reading]) -> WordWeights | None:
         name = entry.name if len(readings) == 1 else None
+        spelled = name and spelling_of(name)
         words = tuple(
-            self._word_number(name or entry.labels[i], reading, name and spelling_of(name))
-            for i, reading in readings.items()
+            [self._word_number(name or entry.labels[i], one, spelled) for i, one in readings.items()]
         )
         if entry.weights is None:
             return WordWeights(words, (1 / len(words),) * len(words))
@@ -340,6 +350,10 @@ class Vocabulary:
             self.words.append(
                 Word(title, reading, None if reading.is_alias else name, entry, called, concept)
             )
+            label, named = reading.label, called in self.named and called
+            head = ("head", label.word, label.senses, label.base_senses, reading.sense, named, entry, concept)
+            is_phrase = reading.is_phrase and label.kind is Kind.WORD
+            self._first_alike.append(self._seen.setdefault(head, number) if is_phrase else number)
         return number
 
     def _called(self, reading: Reading) -> str:
