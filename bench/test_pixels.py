@@ -23,6 +23,6 @@ def test_fast_is_four_times_as_fast(race, report, data, tmp_path):
         model.predict(photos, folder / "out", fast=fast, cache=folder / "cache", jobs=1)
 
     predict(True)
-    ratios = race(lambda: predict(True), {"default": lambda: predict(False)}, rounds=2)
+    ratios = race(lambda: predict(True), {"default": lambda: predict(False)}, rounds=7)
     report(f"{len(list(photos.iterdir()))} photos; fast computes in {quick_type()}")
     assert ratios["default"] >= 4

@@ -114,7 +114,7 @@ def test_fast_features_are_those_of_a_smaller_photo_and_no_bar_is_shown(tmp_path
     before = logging.is_progress_bar_enabled(), logging.get_verbosity()
     capfd.readouterr()
     assert patch_features(photo, backbone).shape == (16, 32, 8)
-    assert patch_features(photo, backbone, fast=True).shape == (8, 16, 8)
+    assert patch_features(photo, backbone, fast=True).shape == (7, 14, 8)
     assert capfd.readouterr() == ("", "")
     assert (logging.is_progress_bar_enabled(), logging.get_verbosity()) == before
 

@@ -54,7 +54,13 @@ def describe(path: Path, recipe: Recipe, store: Cache, own_map: NDArray[Any] | N
         return _dinov2.pool_patches(patches(), regions)
 
     def patches() -> NDArray[np.float16]:
-        key = ["dinov2", _REVISION, content, recipe.weights, *(["fast", quick_type()] if recipe.fast else [])]
+        key = [
+            "dinov2",
+            _REVISION,
+            content,
+            recipe.weights,
+            *([_dinov2.FAST_SIDE, quick_type()] if recipe.fast else []),
+        ]
         compute = partial(_dinov2.patch_features, backbone=str(recipe.backbone), fast=recipe.fast)
         return store.fetch(key, lambda: {"patches": compute(photo())})["patches"]
 

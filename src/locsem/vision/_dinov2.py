@@ -10,17 +10,17 @@ from locsem.vision._regions import GRID_SIDE, Regions
 DEFAULT_BACKBONE = "facebook/dinov2-small"
 DINOV2 = Network("DINOv2", "backbone", ("dinov2", "dinov2_with_registers"))
 
-_FAST_SIDE = 16
+FAST_SIDE = 14  # the least that lost nothing against 16 on validation photos
 _MEAN = np.array([0.485, 0.456, 0.406], np.float32)
 _DEVIATION = np.array([0.229, 0.224, 0.225], np.float32)
 
 
 def patch_features(photo: Photo, backbone: str, fast: bool = False) -> NDArray[np.float16]:
-    """(rows, columns, features), with GRID_SIDE patches along the photo's longer side, or half if `fast`."""
+    """(rows, columns, features), with GRID_SIDE or FAST_SIDE patches along the photo's longer side."""
     network = DINOV2.load(backbone, quick_type() if fast else "float32")
     import torch
 
-    rows, columns = fitted(photo.shape, _FAST_SIDE if fast else GRID_SIDE)
+    rows, columns = fitted(photo.shape, FAST_SIDE if fast else GRID_SIDE)
     side = network.config.patch_size
     pixels = (resize_photo(photo, (rows * side, columns * side)) / np.float32(255) - _MEAN) / _DEVIATION
     with ONE_AT_A_TIME, torch.inference_mode():
