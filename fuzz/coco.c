@@ -1,7 +1,9 @@
-/* Any text either fails, or gives the same rows in two pieces as in one, and masks whose runs fill their image. */
+/* Any text either fails, or gives the same rows in two pieces as in one, and masks whose runs fill their image.
+ * The quick ways to read a mask or a number agree with the plain ones. */
 #include <stdlib.h>
 
 #include "coco_scan.h"
+#include "levels.h"
 
 enum { HEIGHT = 16, WIDTH = 24 };
 
@@ -30,7 +32,16 @@ static void check_mask(const coco_row *row, const uint8_t *data) {
     mask_status status;
     int64_t end, first_rows[HEIGHT + 1], columns[] = {0, 0, WIDTH - 1};
     for (int i = 0; i <= HEIGHT; i++) first_rows[i] = i / 2;
-    if (coco_add_masks(&masks, row, 1, (json_span){text, row->mask_size}, &end, &status)) {
+    json_span span = {text, row->mask_size};
+    size_t done = coco_add_masks(&masks, row, 1, span, &end, &status);
+    if (level_supported(LEVEL_AVX512)) {
+        mask_list wide = {.height = HEIGHT, .width = WIDTH, .level = LEVEL_AVX512};
+        if (coco_add_masks(&wide, row, 1, span, &end, &status) != done) abort();
+        if (done && wide.counts.size != masks.counts.size) abort();
+        if (done && memcmp(wide.counts.items, masks.counts.items, masks.counts.size * sizeof(uint32_t))) abort();
+        masks_free(&wide);
+    }
+    if (done) {
         check_filled(&masks);
         masks_add_resized(&resized, masks.counts.items, masks.counts.size, HEIGHT, first_rows, columns);
         check_filled(&resized);
@@ -58,6 +69,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     size_t end;
     coco_skip_value(text, size, &end);
     if (end > size) abort();
+    json_text quick = {text, text + size, false}, slow = quick;
+    double one, other;
+    if (json_short_number(&quick, &one) && !(json_any_number(&slow, &other) && one == other && quick.at == slow.at))
+        abort();
     free(text);
     return 0;
 }
