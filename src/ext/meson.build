@@ -105,8 +105,11 @@ generated = custom_target(
   depend_files: files(
     'formats/png_decode.pxd',
     'records/mask_list.pxd',
+    'records/mask_maps.pxi',
+    'records/mask_pairs.pxi',
     'records/mask_set.pxd',
     'records/pair_table.pxd',
+    'records/tasks.pxi',
   ),
   command: [
     cython,

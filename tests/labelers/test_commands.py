@@ -181,6 +181,7 @@ def test_no_photo_is_passed_over(learn, label, world, tmp_path):
     ("flags", "message"),
     [
         (["--set", "factors=5"], "joint has no option 'factors'; its options are: abstain"),
+        (["--set", "factors=5"], "For factors, give --method dependent or correspondence"),
         (["--set", "alpha"], "give NAME=VALUE"),
         (["--set", "alpha=much"], "alpha is 'much'"),
         (["--variant", "hard"], "no option 'variant'"),

@@ -80,7 +80,9 @@ class MasksItem(NamedTuple):
         (size, kernel), source = decoding, self.source
         outcome = kernel.outcome() if isinstance(source, bytes) else source.call(kernel.outcome)
         if isinstance(outcome, bytes):
-            return RunLengths(size, np.frombuffer(outcome, np.int64), np.frombuffer(kernel, np.uint32))
+            return RunLengths(
+                size, np.frombuffer(outcome, np.int64), np.frombuffer(memoryview(kernel), np.uint32)
+            )
         problem, row = outcome
         end = int(self.rows["mask_size"][: row + 1].sum())
         text = self._text(self.rows)[end - int(self.rows["mask_size"][row]) : end]

@@ -42,14 +42,21 @@ def default_regions(method: str, features: str) -> str:
     return "superpixels" if (method, features) == ("joint", "dinov2") else "ncut"
 
 
+def _option_names(method: str) -> tuple[set[str], set[str]]:
+    """The labeler's, and its classifier's."""
+    own = blank_labeler(method).get_params(deep=False).keys() - _SET_ELSEWHERE
+    return own, set(CLASSIFIERS.get(method, ()))
+
+
 def make_labeler(method: str, recipe: Recipe, options: Mapping[str, Any], seed: int = 0) -> Labeler:
     """`options` are the labeler's parameters, which for one classifier a word include the classifier's."""
     labeler = blank_labeler(method)
-    own = labeler.get_params(deep=False).keys() - _SET_ELSEWHERE
-    theirs = set(CLASSIFIERS.get(method, ()))
+    own, theirs = _option_names(method)
     if unknown := [name for name in options if name not in own | theirs]:
         known = ", ".join(sorted(own | theirs)) or "none"
-        raise InputError(f"the method {method} has no option {unknown[0]!r}; its options are: {known}")
+        owners = " or ".join(other for other in METHODS if unknown[0] in set.union(*_option_names(other)))
+        hint = f". For {unknown[0]}, give `method` {owners}" if owners else ""
+        raise InputError(f"the method {method} has no option {unknown[0]!r}; its options are: {known}{hint}")
     chosen = _TUNED.get((method, recipe.features), {}) | dict(options)
     labeler.set_params(**{name: value for name, value in chosen.items() if name in own})
     if theirs:
