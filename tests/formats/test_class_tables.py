@@ -320,6 +320,8 @@ def test_id_column(load):
         ("Zoo\nname,remarks\nSky,blue\n", "line 2: 'name,remarks' may be a class or a heading"),
         ("1.000;sky\n2.000;sea\n", "line 1: the id '1.000' is not a whole number"),
         ("1,sky\n#REF!,sea\n3,car\n", "line 2: the id '#REF!' is not a whole number"),
+        ("sky\nsea\tcheck this\ncar\n", "line 2: .* has a second cell"),
+        ("id,name,notes,isthing\n0,car,see # 3,1\n1,sky,,0\n", "line 2: '1' may be a cell or part of a"),
         ("object\nhand\n", "line 1: 'object' may be a class or a heading"),
         *(
             (f"{title}\n{names}", "line 1: .* may be a title or class 0; start a title with #")
@@ -433,3 +435,16 @@ def test_real_tables(data, name, id_column, count, key, label, called):
 def test_real_tables_that_are_ambiguous(data, name, cause):
     with pytest.raises(InputError, match=cause):
         Classes.load(data / name)
+
+
+def test_a_labelme_list_has_no_heading(load):
+    assert load("__ignore__\n_background_\nlabel\nbox\n").labels[1] == ("label",)
+
+
+def test_a_spreadsheets_doubled_quotes_are_one(load):
+    assert load('sky\n"12"" ruler"\ncow\n').labels[1] == ('12" ruler',)
+
+
+def test_yaml_ids_without_a_space_are_no_names(load):
+    with pytest.raises(InputError, match="'0:sky'; put a space after each colon"):
+        load("names: {0:sky, 1:cow}\n", "data.yaml")

@@ -95,6 +95,33 @@ def test_the_punctuation_of_a_list_is_no_part_of_a_word(read, separator, cell):
     assert read(f"a{separator}{cell}\n007{separator}cow").words == {"007": ["cow"], "a": ["cow", "sea lion"]}
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "#,photo,keywords,author\n1,a,cow,smith\n2,007,train,baker",
+        "# photo,keywords,place\na,cow,farm\n007,train,beach",
+        "# photo,keyword,...\na,cow\n007,train",
+        "photo,cow,train #marks\na,1,0\n007,0,1",
+        "photo,tag,notes,present\na,cow,#N/A,1\na,sky,#N/A,0\n007,train,,1",
+    ],
+)
+def test_a_hash_in_or_under_the_header(read, text):
+    assert read(text).words == {"a": ["cow"], "007": ["train"]}
+
+
+@pytest.mark.parametrize("comment", ["photo, keywords, comma separated", "Photos, farm, May"])
+def test_a_comment_in_prose_is_no_header(read, comment):
+    assert read(f"# {comment}\na,cow,sky\n007,cow").words == {"a": ["cow", "sky"], "007": ["cow"]}
+
+
+def test_a_line_break_in_a_workbooks_cell_parts_keywords(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["Photo\nname", "keywords"], ["a", "cow\nsky"], ["007", "sky, grass"]):
+        book.active.append(row)
+    book.save(tmp_path / "keywords.xlsx")
+    assert read_keywords(tmp_path / "keywords.xlsx", PHOTOS).words["a"] == ["cow", "sky"]
+
+
 def test_a_description_is_read_by_its_head(read):
     found = read("a,a brown cow,cow in a field,2 zebras,red car,the sky")
     assert found.words == {"a": ["cow", "zebras", "red car", "sky"]}
@@ -220,6 +247,18 @@ def test_phrases_are_single_keywords(read):
         ("007 farm photos\na.jpg sky", "line 1 may be a title"),
         ("007 farm photos\nphoto words\na sky", "line 1 may be a title"),
         ("a,#to do\n007,cow", "line 1: '#to do' may be a comment"),
+        ("a #label this later\n007 cow sky", "line 1: '#label' may be a comment"),
+        ("a,cow,sky# hazy\n007,sky", "'sky# hazy' .a. holds a link, a weight or a comment"),
+        ("a,cow,#REF!\n007,sky,cow", "'#ref!' .a. holds"),
+        ("photo,notes,tags\na,shot # 3,cow\n007,,sky", "line 2: 'cow' may be a cell or part of a comment"),
+        ("photo,tag,notes,present\na,cow,see #x,0\n007,sky,,1", "line 2: '0' may be a cell"),
+        ("photo,tag,present\na,cow,1\na,sky,0\n007,sky,?", "line 4 has '.' under 'present'"),
+        ("0,a,cow\n1,a,sky\n1,007,cow", "column 1 may mark keywords as absent"),
+        ("photo,tag,id\na,cow,1\na,sky,0\n007,sky,1", "column 'id' may mark keywords as absent"),
+        ('photo,tag,ok\na,"cow, dog",1\na,sky,0', "column 'ok' may mark keywords as absent"),
+        ("a,cow,train\n007,sky,test", "column 3 may hold something other than keywords"),
+        ("farm,a,cow\nbeach,007,sky", "column 1 may hold something other than keywords"),
+        ("photo,animal,date\na,cow,2020-01-01\n007,dog,", "column 'date' may hold something other"),
         ('[["a", "cow"]]', "names no photo"),
         ('{"a": ["cow",]}', "not valid JSON"),
         ('{"a": [1, 2]}', "'a' has the keywords"),

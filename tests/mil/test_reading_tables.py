@@ -67,6 +67,7 @@ SAME = {
     "trailing separators": each_row("{row},,", CLEAN),
     "comments": "# made up\n" + CLEAN + "# end\n",
     "a bag commented out": CLEAN.replace("\n8,", "\n#6,1,2,0\n8,"),
+    "patches counted": HEADER.replace("\n", ",patch_id\n") + each_row("{row},10{n}"),
     "closing comments": CLEAN.replace(",0\n", ",0 # odd, this one\n").replace("4,1\n", "4,1 #again\n"),
     "a title with a number": "Molecules, 2024\n" + CLEAN,
     "rows numbered under a hash": "#," + HEADER + each_row("{n}0,{row}"),
@@ -171,6 +172,18 @@ def test_labels_and_ids_stay_the_users_own(read):
         (CLEAN.replace("2.75", "2,75"), "line 4: '0' lies beyond the table's 4 columns"),
         (ROWS.replace("1250.5,", ""), "line 2 has 4 values, but line 1 has 3"),
         (CLEAN + "mean,252.65,4.2,0.8\n", "line 7 has the bag id 'mean'"),
+        *(
+            (f"{CLEAN}{name},1263.25,21,4\n", f"line 7 has the bag id '{name}'")
+            for name in ("9 Total", "Total of bags", "All", "Count")
+        ),
+        ("bag,x,label\na,1,owl\nb,2,jay #2nd look\n", "label 'jay #2nd look' may hold a comment"),
+        ("bag,x,label\na,1,owl\nb,2,jay# unsure\n", "label 'jay# unsure' may hold a comment"),
+        *(
+            (f"{name},{HEADER}" + each_row("{n}0,{row}"), f"'{name}' does not count the rows")
+            for name in ("patient_id", "PatchID", "fold")
+        ),
+        ("," + HEADER + each_row("north,{row}"), "column 1 has no heading"),
+        ("," + HEADER + each_row("0.{n},{row}"), "column 1 has no heading"),
         ("bag,size,label\n" + ROWS, "line 2: '1' lies beyond the table's 3 columns"),
         ("bag,size,tilt,smoker\n" + ROWS, "'smoker' may be the label or a feature.*`label_column`"),
         ("molecule,size,tilt,smoker\n" + ROWS, "'smoker' may be the label or a feature"),
@@ -200,6 +213,7 @@ def test_a_doubtful_table_is_refused_with_the_cause(read, text, message):
         "bag,fold,label\n7,2,1\n8,1,0\n9,3,1\n",
         "7,1 # sure\n#8,1\n8,0 #checked\n9,1\n",
         "7,1,3\n8\n9,1\n",
+        "# bag,label,fold\n7,1,2\n8,0,1\n9,1,3\n",
     ],
 )
 def test_forms_of_a_file_of_labels(read, labels):
@@ -238,6 +252,9 @@ def test_several_labels_for_a_bag(read, labels):
         ("bag,label,value\n7,owl,1\n7,jay,0\n8,jay,1\n9,owl,1\n", "column 'value' may mark labels as absent"),
         ("7,owl,1\n8,owl,0\n9,owl,1\n", "column 3 may mark labels as absent"),
         ("7,1\n8,0\n9,1\nTotal,2\n", "line 4: .* a row of totals"),
+        ("bag,label,seen\n7,owl,Y\n7,jay,N\n8,jay,Y\n9,owl,Y\n", "column 'seen' may mark labels as absent"),
+        ("7,owl,train\n8,jay,test\n9,owl,test\n", "has a column of train and test"),
+        ("7,owl,#check\n8,jay\n9,owl\n", "the label '#check' may hold a comment"),
         ("7\n8\n9\n", "holds no labels"),
     ],
 )

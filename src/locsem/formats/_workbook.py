@@ -15,7 +15,8 @@ MAX_BYTES = 128 << 20  # once unpacked
 MAX_CELLS = 2_000_000
 
 
-def workbook_text(path: StrPath) -> str:
+def workbook_text(path: StrPath, line_break: str) -> str:
+    """`line_break` stands for those within a cell."""
     import openpyxl
 
     try:
@@ -27,7 +28,9 @@ def workbook_text(path: StrPath) -> str:
             warnings.catch_warnings(action="ignore"),
             closing(openpyxl.load_workbook(path, read_only=True, data_only=True)) as book,
         ):
-            texts = {sheet.title: _text(sheet) for sheet in book if sheet.sheet_state == "visible"}
+            texts = {
+                sheet.title: _text(sheet, line_break) for sheet in book if sheet.sheet_state == "visible"
+            }
     except Exception as error:  # its parsers raise many kinds
         cause = str(getattr(error, "strerror", None) or error)[:100]
         raise InputError(f"{path}: cannot be read as an .xlsx workbook ({cause}); save it as CSV") from error
@@ -37,11 +40,11 @@ def workbook_text(path: StrPath) -> str:
     return "".join(filled.values())
 
 
-def _text(sheet: Any) -> str:
+def _text(sheet: Any, line_break: str) -> str:
     sheet.reset_dimensions()  # some programs store wrong ones
     rows, width = [], 0
     for values in sheet.values:
-        cells = ["" if value is None else " ".join(str(value).splitlines()) for value in values]
+        cells = ["" if value is None else line_break.join(str(value).splitlines()) for value in values]
         while cells and not cells[-1]:
             cells.pop()
         rows.append(cells)

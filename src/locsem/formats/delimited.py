@@ -5,7 +5,7 @@ import json
 import os
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
@@ -23,26 +23,30 @@ Line = tuple[int, str]  # with its number in the file
 Row = tuple[int, list[str]]
 
 SAMPLE = 100  # lines that show the separator and the header
+# In a word, a hash that `lines_of` has left and that may yet start a comment, unlike C# and player #1.
+DOUBTFUL_HASH = re.compile(r"^#|#(?![0-9]*$)")
 
 _EMPTY = re.compile(r'(?:[\s,;|:=-]|"[\s,;|:=-]*")*+|```\w*\s*|"?sep=.{0,9}', re.IGNORECASE)
-_HASH = r"#(?!N/A|[A-Z/0]{3,5}[!?])"  # not a spreadsheet's error value
-_COMMENT_LINE = re.compile(rf'[\s",;]*{_HASH}')
+HASH = r"#(?!N/A|[A-Z/0]{3,5}[!?])"  # not a spreadsheet's error value
+_COMMENT_LINE = re.compile(rf'[\s",;]*{HASH}')
 _COLOUR_FIRST = re.compile(r'[\s",;]*#[0-9a-fA-F]{6}["\s,;]')
 # Quoted text is matched so that it is passed over.
 _CLOSING = r'"[^"]*"|(?P<comment>(?<=[\s,;])#+(?!\S){})'
 _SPACED_COMMENT = re.compile(_CLOSING.format(""))
-_ANY_COMMENT = re.compile(_CLOSING.format(rf"|(?<=\s){_HASH}(?![a-fA-F]{{6}}\b|\w{{0,8}}[0-9])"))
+_ANY_COMMENT = re.compile(_CLOSING.format(rf"|(?<=\s){HASH}(?![a-fA-F]{{6}}\b|\w{{0,8}}[0-9])"))
 _SENSE = re.compile(r" (?=\([0-9]+\)[,;.]?(?!\S))")
 _TOTALS = re.compile(r'[\s",;|]*((grand |sub)?totals?|sum):?"?\s*($|[,;|\t]|[-0-9])', re.IGNORECASE)
 _YES = ("1", "x", "y", "yes", "t", "true", "present", "✓", "✔")
 _NO = ("", "0", "-1", "-", "n", "no", "f", "false", "absent")
+_SPLITS = {"train", "training", "val", "valid", "validation", "dev", "test", "testing"}
 
 
-def read_document(path: StrPath, limit: int | None = None) -> str:
+def read_document(path: StrPath, limit: int | None = None, *, line_break: str = " ") -> str:
     """A file's text. That of a workbook has tabs between its cells, and a line for each row."""
     if limit and os.path.isfile(path) and (size := os.path.getsize(path)) > limit:
         raise InputError(f"{path}: has {size} bytes, and the limit for such a file is {limit}")
-    return workbook_text(path) if Path(path).suffix.lower() in WORKBOOK_SUFFIXES else read_text(path)
+    is_workbook = Path(path).suffix.lower() in WORKBOOK_SUFFIXES
+    return workbook_text(path, line_break) if is_workbook else read_text(path)
 
 
 @contextmanager
@@ -78,6 +82,12 @@ def mark_of(cell: str) -> bool | None:
     """Whether a cell says yes or no, as an empty one does. None if it says neither."""
     word = re.sub(r"([.,]0*)?(e\+?0+)?$", "", cell.lower())
     return word in _YES if word in _YES + _NO else None
+
+
+def is_split(column: Iterable[str]) -> bool:
+    """Whether it parts the data into training and test sets. "train" alone may be a vehicle."""
+    words = {cell.lower() for cell in column if cell}
+    return len(words) > 1 and words <= _SPLITS
 
 
 def parse_json(text: str, **options: Any) -> Any:
@@ -175,6 +185,24 @@ def cells_of(line: str, separator: str) -> list[str]:
         return next(rows_of([(0, line)], separator))[1]
     except InputError:
         return [cell.strip('" ') for cell in line.split(separator)]
+
+
+def comment_above(text: str, number: int, separator: str) -> list[str]:
+    """The cells of the last comment above a line. NumPy writes a header so, and "#" may head row numbers."""
+    comments = [line for line in text.split("\n", number - 1)[:-1] if line.startswith(("#", '"#'))]
+    return cells_of(re.sub('^("?)#+ *', r"\1", comments[-1]), separator) if comments else []
+
+
+def refuse_cut_rows(text: str, rows: Iterable[Row], separator: str, width: int) -> None:
+    """The note `shot # 3` would take the cells after it for a comment, though they have headings."""
+    written = text.split("\n") if "#" in text and separator != " " else []
+    for number, cells in rows if written else ():
+        whole = cells_of(written[number - 1], separator) if "#" in written[number - 1] else []
+        if 1 < len(whole) <= width and not any(cells[len(whole) - 1 :]) and "#" in "".join(whole[:-1]):
+            raise InputError(
+                f"line {number}: {whole[-1]!r:.60} may be a cell or part of a comment; "
+                "delete the #, or the separators in its comment"
+            )
 
 
 def refuse_totals(lines: Sequence[Line]) -> None:

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from locsem._errors import InputError
-from locsem.formats.delimited import Row, Table
+from locsem.formats.delimited import DOUBTFUL_HASH, Row, Table
 
 MISSING = frozenset({"", "?", "na", "n/a", "#n/a", "nan", "null"})
 _NUMBER = re.compile(r"[-+\u2212]?(\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
@@ -44,6 +44,8 @@ def to_labels(cells: Sequence[str]) -> NDArray[Any]:
     if all(map(_is_whole, keys.values())):
         return np.array([keys[cell] for cell in cells], np.int64)
     spelling = {key: cell for cell, key in reversed(keys.items())}
+    if doubtful := next(filter(DOUBTFUL_HASH.search, keys), None):
+        raise InputError(f"the label {doubtful!r:.60} may hold a comment; start a comment with ' # '")
     return np.array([spelling[keys[cell]] for cell in cells], object)
 
 

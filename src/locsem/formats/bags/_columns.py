@@ -17,7 +17,9 @@ Cells = dict[int, list[str]]  # by column
 
 BAG_NAMES = {"bag", "bagid", "bagids", "bagname"}
 LABEL_NAMES = {"label", "labels", "class", "baglabel", "bagclass", "target"}
-_TOTALS = re.compile(r"(grand |sub)?totals?:?|sum|mean|average", re.IGNORECASE)
+# Excel writes "a Total" under each group, and pandas "All" under a pivot table.
+_TOTALS = re.compile(r"(?i:(.* |sub)?totals?(:| .*)?|sum|mean|average|count|overall)|All")
+_ID_HEADING = re.compile(r"(?i:idx|fold|split|unnamed: \d+|.*[ _.-]id)|.*[a-z]I[dD]")
 _MAY_HEAD_LABELS = re.compile(r"(v|col|column)?\d*|y|outcome|response|active|positive|.*(label|class)")
 _INSTANCE_NAMES = {"instance", "instanceid", "instancename", "instancelabel"}
 _NO_NAME = re.compile(r"#?|unnamed: [\d.]+", re.IGNORECASE)
@@ -48,7 +50,10 @@ def read_columns(
     outer = [*usable[:2], *usable[-1:]] if bag is None or label is None else []
     wordy = {index for index in headings if isinstance(label_key(first[index]), str) or index in discrete}
     counters = {index for index, heading in headings.items() if heading in ("id", "index")}
-    cells = read_texts(table, sorted(headings.keys() & {bag, label, *outer, *wordy, *counters}), len(header))
+    counters |= {index for index in headings.keys() - wordy if _ID_HEADING.fullmatch(header[index])}
+    unnamed = range(len(list(takewhile(_NO_NAME.fullmatch, table.header))))
+    as_text = headings.keys() & {bag, label, *outer, *wordy, *counters, *unnamed}
+    cells = read_texts(table, sorted(as_text), len(header))
 
     bag, fitting = _roles(cells, usable, bag, label, labelled=labelled)
     if label is None and fitting is not None:
@@ -69,8 +74,11 @@ def read_columns(
                 "head the columns 'bag' and 'label', or give them by name"
             )
 
-    unnamed = len(list(takewhile(_NO_NAME.fullmatch, table.header)))
-    skipped = {*range(unnamed), bag, label, *(i for i in headings if headings[i] in _INSTANCE_NAMES)}
+    skipped = {bag, label, *(i for i in headings if headings[i] in _INSTANCE_NAMES)}
+    for index in sorted((cells.keys() - skipped).intersection(unnamed)):
+        if not _is_index(cells[index], cells[bag]):
+            raise InputError(f"column {names[index]} has no heading; head it, or give it in `ignore_columns`")
+        skipped.add(index)
     for index in sorted(i for i in wordy | counters if i not in skipped):
         if not _is_feature(cells[index], cells[bag], names[index], index in counters, index in discrete):
             skipped.add(index)
@@ -150,6 +158,13 @@ def _check_cells(table: Table, column: list[str], role: str) -> None:
             raise InputError(
                 f"line {line} has the {role} {cell!r}; write the {role} on every row, and delete any totals"
             )
+
+
+def _is_index(column: list[str], bags: list[str]) -> bool:
+    """As a data frame's is: whole numbers, or words that do not recur across bags."""
+    keys = _keys(column)
+    words = {(key, bag) for key, bag in zip(keys, bags, strict=True) if isinstance(key, str) and key}
+    return len(dict(words)) == len(words) and not any(isinstance(key, float) and key % 1 for key in keys)
 
 
 def _is_feature(column: list[str], bags: list[str], name: str, counter: bool, discrete: bool) -> bool:

@@ -12,7 +12,18 @@ from locsem._errors import InputError, some
 from locsem.formats.bags._cells import MISSING, is_number, label_key, to_labels
 from locsem.formats.bags._columns import BAG_NAMES, LABEL_NAMES
 from locsem.formats.bags._result import LabelledBags
-from locsem.formats.delimited import SAMPLE, Row, heading_key, lines_of, refuse_totals, rows_of, separator_of
+from locsem.formats.delimited import (
+    SAMPLE,
+    Row,
+    comment_above,
+    heading_key,
+    is_split,
+    lines_of,
+    mark_of,
+    refuse_totals,
+    rows_of,
+    separator_of,
+)
 
 # True and False are found as 1 and 0.
 _FLAGS: dict[str | float, bool] = {1: True, 0: False, -1: False, "yes": True, "no": False}
@@ -56,6 +67,10 @@ def _id_first(text: str, ids: set[object], key_of: Callable[[str], object]) -> t
     separator = separator_of(lines)
     table = [row for row in rows_of(lines, separator) if row[1]]
     header = _header([cells for _, cells in table], ids, key_of, spaced=separator == " ")
+    if not header and table and separator != " ":
+        comment = comment_above(text, table[0][0], separator)
+        fits = {len(cells) for _, cells in table} == {len(comment)} and all(map(heading_key, comment[1:]))
+        header = comment if fits and not BAG_NAMES.isdisjoint(map(heading_key, comment)) else []
     headed = [index for index, name in enumerate(header) if heading_key(name) in BAG_NAMES]
     columns = zip_longest(*(cells for _, cells in table), fillvalue="")
     holding = headed or [index for index, column in enumerate(columns) if ids <= set(map(key_of, column))]
@@ -108,8 +123,11 @@ def _columns_to_read(header: list[str], rows: list[Row], *, one_row_each: bool) 
             f"cannot tell which of the columns {some(map(repr, header[1:]))} hold labels; "
             "head the one to read 'label', or give each bag one row with a 0 or 1 in every column"
         )
+    if not headed and any(map(is_split, columns)):
+        raise InputError("has a column of train and test; head the ids 'bag' and the labels 'label'")
     words = any(isinstance(label_key(cell), str) and cell for column in columns[1:] for cell in column)
-    beside = [index for index in flagged if index != chosen] if len(columns) > 2 else []
+    marked = [i for i, column in enumerate(columns) if i and any(column) and None not in map(mark_of, column)]
+    beside = [index for index in marked if index != chosen] if len(columns) > 2 else []
     if beside and ((words and chosen is None) or (not one_row_each and chosen not in flagged and header)):
         name = repr(header[beside[0]]) if header else beside[0] + 1
         raise InputError(f"column {name} may mark labels as absent; keep only the labels that a bag has")

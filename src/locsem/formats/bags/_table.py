@@ -11,6 +11,7 @@ from locsem.formats.delimited import (
     SAMPLE,
     Table,
     cells_of,
+    comment_above,
     heading_key,
     lines_of,
     refuse_totals,
@@ -63,9 +64,7 @@ def open_table(text: str, columns: Columns) -> Table:
     if table.header == [str(number) for number in range(width)]:
         table.header = []
     elif not table.header:
-        # NumPy writes a header as a comment, and "#" may head the row numbers.
-        comments = [line for line in text.split("\n", lines[0][0] - 1)[:-1] if line.startswith("#")]
-        last = cells_of(comments[-1].lstrip("# "), separator) if comments else []
+        last = comment_above(text, lines[0][0], separator)
         table.header = last if len(last) == width and is_header(last) else []
     elif len(table.header) == width - 1 and all(re.match('"[0-9]+"', line) for _, line in table.lines):
         table.header.insert(0, "")  # R gives its row names no heading

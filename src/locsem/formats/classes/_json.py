@@ -83,6 +83,8 @@ def _from_list(table: list[Any]) -> Sheet:
 
 def _from_mapping(table: dict[str, Any]) -> Sheet:
     items = {f"key {key!r}": value for key, value in table.items()}
+    if all(value == "" and ":" in str(key) for key, value in table.items()):  # as YAML reads {0:sky}
+        raise InputError(f"has no value for the {next(iter(items)):.60}; put a space after each colon")
     numbered = 2 * sum(whole_number(key) is not None for key in table) >= len(table)
     if all(map(_is_record, table.values())):
         records = sheet_from_records(items)

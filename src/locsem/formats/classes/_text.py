@@ -7,7 +7,16 @@ from itertools import groupby, pairwise
 from locsem._errors import InputError
 from locsem.formats.classes._columns import role_of
 from locsem.formats.classes._sheet import Sheet, check_size, kind_of, make_sheet
-from locsem.formats.delimited import SAMPLE, Line, Row, Table, cells_of, lines_of, refuse_totals
+from locsem.formats.delimited import (
+    SAMPLE,
+    Line,
+    Row,
+    Table,
+    cells_of,
+    lines_of,
+    refuse_cut_rows,
+    refuse_totals,
+)
 
 _ID_FIRST = re.compile(r"(-?[0-9]+|n[0-9]{8})(?:\s*[:=|]\s*|[.)]\s+|\s+[-\u2013]\s+|\s+)(\S.*)")
 _ID_LAST = re.compile(r"([^:=]+)[:=]\s*(-?[0-9]+)")
@@ -38,7 +47,9 @@ def sheet_from_text(text: str) -> Sheet:
         rows = _matched([line for line in bare if line not in titles], _CVAT_LINE, "is not name:r,g,b::")
         return make_sheet(["name", "colour"], rows, titles)
     if table := _under_header(lines, written) or _in_columns(lines):
-        return make_sheet(table.header, list(table.rows()), table.titles)
+        rows = list(table.rows())
+        refuse_cut_rows(text, rows, table.separator, len(table.header))
+        return make_sheet(table.header, rows, table.titles)
     if _most("\t" in line for _, line in typed[:SAMPLE]):
         raise InputError("has columns, but no ids and no known headings; head them, as in `id,name,concept`")
     return _numbered(typed) or _names(typed, written)
@@ -157,9 +168,14 @@ def _names(lines: list[Line], written: list[str]) -> Sheet:
     has_title = len(names) > 2 and _TITLE_WORD.search(names[0][1]) and _heads_names(names[1][1])
     titles = [names.pop(0)] if has_title and not _heads_names(names[0][1]) else []
     header = [names.pop(0)[1]] if _heads_names(names[0][1]) else []
-    if names and names[0][1].lower() == "__ignore__":
-        del names[0]  # labelme gives it the id -1
-    for number, name in names[:4]:
+    if is_labelme := bool(names) and names[0][1].lower() == "__ignore__":
+        del names[0]  # its id is -1
+    for number, name in names:
+        if "\t" in name:
+            raise InputError(
+                f"line {number}: {name[:60]!r} has a second cell; delete it, or head the columns"
+            )
+    for number, name in () if is_labelme else names[:4]:
         is_object = name.lower() == "object" and (name == names[0][1] or len(names) > 2)
         is_object = is_object and "background" not in names[0][1].lower()
         may_head = is_object or any(map(_heads_names, re.split("[,;]", name)))
@@ -192,7 +208,7 @@ def _heads_names(cell: str) -> bool:
 
 def _unquoted(text: str) -> str:
     match = _QUOTED.fullmatch(text := text.strip())
-    return match[2].strip() if match else text
+    return match[2].replace('""', '"').strip() if match else text
 
 
 def _most(answers: Iterable[object]) -> bool:

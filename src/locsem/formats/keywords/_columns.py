@@ -3,7 +3,7 @@
 import re
 
 from locsem._errors import InputError, some
-from locsem.formats.delimited import heading_key, mark_of
+from locsem.formats.delimited import heading_key, is_split, mark_of
 from locsem.formats.keywords._words import refuse_remarks
 
 Rows = dict[int, list[str]]  # by line
@@ -33,6 +33,8 @@ def read_columns(rows: Rows, header: list[str], names: int) -> tuple[Rows, list[
     numeric = {at for at in columns if all(map(_NUMBER.fullmatch, columns[at].values()))}
     ids = {at for at in columns if keys[at] == "id"}
     ids |= {at for at in numeric if at < names and keys[at] in _ROW_NUMBER_HEADINGS}
+    if len(rows) > 2:  # too many for 0 and 1 to number them
+        ids = {at for at in ids if set(map(mark_of, columns[at].values())) != {True, False}}
     columns = {at: columns[at] for at in sorted(columns.keys() - ids)}
     flags = {at for at in columns if mostly_marks(list(columns[at].values()))}
     headed = {at for at, key in enumerate(keys) if WORD_HEADINGS.fullmatch(key) and at != names}
@@ -44,6 +46,7 @@ def read_columns(rows: Rows, header: list[str], names: int) -> tuple[Rows, list[
     read = _columns_to_read(header, headed, columns.keys() - presence, numeric | flags)
     words = {line: [columns[at][line] for at in read if line in columns[at]] for line in rows}
     several = any(len(cells) > 1 or re.search("[,;|]", "".join(cells)) for cells in words.values())
+    several = several and len({cells[names] for cells in rows.values()}) == len(rows)
     for at in sorted(flags - presence):
         if at in read or not (several or all(mark_of(columns[at].get(line, "")) for line in rows)):
             raise InputError(
@@ -56,9 +59,18 @@ def read_columns(rows: Rows, header: list[str], names: int) -> tuple[Rows, list[
             f"every row has a number, such as {numbers[0]}, among its keywords; "
             'add a header, with "photo" over the names and "keywords" over the column to read'
         )
+    for at in () if headed else read:
+        if is_split(columns[at].values()) or at < names < read[-1] or (header[at] and at in numeric):
+            raise InputError(
+                f"column {header[at] or at + 1!r} may hold something other than keywords; "
+                'add a header, with "photo" over the names and "keywords" over each column to read'
+            )
     if not any(header):
         refuse_remarks(words)
     for at in presence:
+        for line, cell in columns[at].items():
+            if mark_of(cell) is None and not _NUMBER.fullmatch(cell):
+                raise InputError(f"line {line} has {cell!r:.40} under {header[at]!r}; write 1 or 0")
         # An empty cell denies a word only where no cell says so outright.
         blank = "1" if False in map(mark_of, columns[at].values()) or keys[at] == "confidence" else "0"
         words |= {line: [] for line in rows if mark_of(columns[at].get(line, blank)) is False}

@@ -24,7 +24,7 @@ class Keywords(NamedTuple):
 
 def read_keywords(path: StrPath, photos: Iterable[str]) -> Keywords:
     """`photos` are paths without extensions. Words come in lower case, with spaces for underscores."""
-    text, names = read_document(path, MAX_BYTES), PhotoNames(photos)
+    text, names = read_document(path, MAX_BYTES, line_break=", "), PhotoNames(photos)
     with naming(path):
         if Path(path).suffix.lower() in (".json", ".jsonl") or re.match(r'\s*(?:\{\s*"|\[\s*[\[{])', text):
             return _gathered(entries_from_json(text, names), [], names)

@@ -4,12 +4,23 @@ import re
 from collections import defaultdict
 
 from locsem._errors import InputError, some
-from locsem.formats.delimited import SAMPLE, Line, Row, heading_key, lines_of, mark_of, refuse_totals, rows_of
+from locsem.formats.delimited import (
+    SAMPLE,
+    Line,
+    Row,
+    comment_above,
+    heading_key,
+    lines_of,
+    mark_of,
+    refuse_cut_rows,
+    refuse_totals,
+    rows_of,
+)
 from locsem.formats.keywords._columns import WORD_HEADINGS, mostly_marks, read_columns
 from locsem.formats.keywords._names import EXTENSION, NAME_HEADINGS, Entry, PhotoNames
+from locsem.formats.keywords._words import HASHTAG
 
 _SEPARATORS = "\t,;|: "
-_HASHTAG = re.compile(r"(?<!\S)#(?=\w)")
 
 
 def entries_from_table(text: str, names: PhotoNames) -> tuple[list[Entry], list[str]]:
@@ -23,6 +34,8 @@ def entries_from_table(text: str, names: PhotoNames) -> tuple[list[Entry], list[
     first = min(body)
     above = [(line, cells) for line, cells in rows if line < first and len(cells) > 1]
     start, header = _header(above, list(body.values()), column, spaced=separator == " ")
+    if not header and separator != " ":
+        header = _as_header(comment_above(text, first, separator), set(map(len, body.values())), column)
     if separator == " " and not header and len(body[first]) > column + 2:
         _refuse_title(first, [cells[column] for line, cells in rows if line >= first], names)
     refuse_totals([line for line in lines if line[0] > first and line[0] not in body])
@@ -32,10 +45,13 @@ def entries_from_table(text: str, names: PhotoNames) -> tuple[list[Entry], list[
         if line > first and not cells[column]:
             raise InputError(f"line {line} has words but no photo; write the photo's name on every row")
 
+    if not any(heading.startswith("#") for heading in header):
+        header = [HASHTAG.split(heading)[0].strip() for heading in header]
     headed = [at for at, heading in enumerate(header) if WORD_HEADINGS.fullmatch(heading_key(heading))]
     commas = separator == " " and any(re.search("[,;]", cell) for cells in body.values() for cell in cells)
+    _cut_comments(body, max([column + 1, *headed[:1]]))
+    refuse_cut_rows(text, body.items(), separator, len(header))
     for line, cells in body.items():
-        _cut_comment(line, cells, max([column + 1, *headed[:1]]))
         # Where commas part the words, spaces are within them.
         if separator == " " and len(header) <= column + 2 and (commas or header):
             cells[column + 1 :] = [(" " if commas else ",").join(cells[column + 1 :]).lstrip("-=>\u2013 ")]
@@ -90,17 +106,29 @@ def _header(above: list[Row], body: list[list[str]], column: int, *, spaced: boo
     return 0, []
 
 
-def _cut_comment(line: int, cells: list[str], start: int) -> None:
+def _as_header(comment: list[str], widths: set[int], column: int) -> list[str]:
+    """If it heads the names and the keywords. Above uneven rows, only a cell "#" shows it is no prose."""
+    keys = list(map(heading_key, comment))
+    fits = widths == {len(keys)} or (len(keys) >= max(widths) and not keys[0])
+    heads = fits and all(keys[column:]) and NAME_HEADINGS.fullmatch(keys[column])
+    return comment if heads and any(map(WORD_HEADINGS.fullmatch, keys)) else []
+
+
+def _cut_comments(body: dict[int, list[str]], start: int) -> None:
     """`#cow #sky` are keywords if all are so written. After a plain keyword, `#` starts a comment."""
-    at = next((at for at in range(start, len(cells)) if _HASHTAG.search(cells[at])), None)
-    if at is None:
-        return
-    if before := _HASHTAG.split(cells[at])[0].strip():
-        cells[at:] = [before]
-    elif any(cells[start:at]):
-        del cells[at:]
-    elif not all(word.startswith("#") for word in cells[at].split()):
-        raise InputError(f"line {line}: {cells[at]!r:.60} may be a comment; start a comment with '# '")
+    firsts = {line: next(filter(None, cells[start:]), "") for line, cells in body.items()}
+    has_plain = any(first and not HASHTAG.match(first) for first in firsts.values())
+    for line, cells in body.items():
+        at = next((at for at in range(start, len(cells)) if HASHTAG.search(cells[at])), None)
+        if at is None:
+            continue
+        if not HASHTAG.match(firsts[line]):
+            before = HASHTAG.split(cells[at])[0].strip()
+            cells[at:] = [before] if before else []
+            continue
+        is_alone = has_plain and len(HASHTAG.findall(" ".join(cells[at:]))) < 2
+        if is_alone or not all(word.startswith("#") for word in cells[at].split()):
+            raise InputError(f"line {line}: {cells[at]!r:.60} may be a comment; start a comment with '# '")
 
 
 def _refuse_title(line: int, written: list[str], names: PhotoNames) -> None:

@@ -6,15 +6,17 @@ from collections import Counter
 from functools import lru_cache
 
 from locsem._errors import InputError
+from locsem.formats.delimited import DOUBTFUL_HASH, HASH
 from locsem.formats.keywords._names import EXTENSION, INVISIBLE, PhotoNames
 from locsem.lexicon import BUNDLED_VERSION, Kind, load_wordnet, parse_label, read_label, spelling_of
 
+HASHTAG = re.compile(rf"(?<!\S){HASH}(?=\w)")
 # NumPy prints lists without commas, and hashtags have none.
-_BETWEEN_WORDS = re.compile(r"""[,;|\t\n、]|' +'|" +"|(?<!\S)#(?=\w)""")
+_BETWEEN_WORDS = re.compile(rf"""[,;|\t\n、]|' +'|" +"|{HASHTAG.pattern}""")
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f]")
 _FULL_STOP = re.compile(r"^([^.]*)\.$")
 _WRAPPING = " []{}'\"\u2018\u2019\u201c\u201d\u201e\u00ab\u00bb"
-_NO_KEYWORD = re.compile(r"://|[:=] ?[0-9]*\.[0-9]| # ")
+_NO_KEYWORD = re.compile(r"://|[:=] ?[0-9]*\.[0-9]")
 _NUMBERS = re.compile(r"[-+0-9. ]+")
 # What data frames and spreadsheets write into a cell that has no value.
 _NO_WORD = frozenset({"nan", "na", "n/a", "#n/a", "<na>", "null", "none", "set()"})
@@ -64,7 +66,7 @@ def refuse_misread(words: dict[str, list[str]], names: PhotoNames) -> None:
         # cow.jpg may well have the keyword "cow", and 2019.jpg the keyword "2019".
         coded = any(map(str.isdecimal, word)) and not word.isdecimal()
         is_file = EXTENSION.search(word) or (coded and names.candidates(word.replace(" ", "_")))
-        if is_file or _NO_KEYWORD.search(word):
+        if is_file or _NO_KEYWORD.search(word) or DOUBTFUL_HASH.search(word):
             what = "is a file's name" if is_file else "holds a link, a weight or a comment"
             raise InputError(
                 f"the keyword {word!r:.60} ({photo}) {what}; give each photo its own row with only its "
