@@ -9,6 +9,7 @@ import pytest
 from labelers.test_model_file import assert_damaged
 from labelers.toys import COLOURS, WORDS
 from PIL import Image
+from scipy.ndimage import label as connected
 from support import require
 
 from locsem import InputError
@@ -62,6 +63,15 @@ def test_borders_follow_the_photo_and_not_the_patches(learn, world, tmp_path, fa
     truths = np.concatenate([read_map(path) for path in (world / "truth/test").iterdir()])
     by_patch = resize_map(resize_map(truths, (len(truths), 4 if fast else 6)), truths.shape)
     assert accuracy(world, tmp_path / "out") > 0.985 > np.mean(by_patch == truths)
+
+
+def test_a_border_between_noisy_colours_is_not_speckled(learn, world, tmp_path):
+    photo = np.asarray(Image.open(min((world / "photos/test").iterdir())), float)
+    noisy = photo + np.random.default_rng(0).normal(0, 50, photo.shape)
+    Image.fromarray(noisy.clip(0, 255).astype(np.uint8)).save(tmp_path / "noisy.png")
+    learn().predict(tmp_path / "noisy.png", tmp_path / "out")
+    found = read_map(tmp_path / "out/noisy.png")
+    assert 2 <= sum(connected(found == word)[1] for word in np.unique(found)) <= 5
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.ndimage import gaussian_filter
 from scipy.optimize import minimize
 from scipy.special import softmax
 
@@ -41,6 +42,7 @@ _SHARPENING = 2
 _CELLS, _PULL = (3, 6, 12) * 2, 12
 _LIKENESS, _LIKENESS_OF_KEYWORDS = 3, 10
 _TEXT_WEIGHT, _TEXT_OF_PHOTO = 60, 0.5
+_BLUR = 2.5  # in pixels of the small photo; without it, borders between like colours are speckled
 _MOST_ENLARGEMENT = 4  # past which borders are no longer interpolated
 
 
@@ -125,7 +127,8 @@ class Pixels(SeededLabeler):
         found = _follow_edges(_match_photo(scores, x, likeness, least), edges, _PULL, least)
         shape = fitted(seen.photo_shape, min(max(seen.photo_shape), _MOST_ENLARGEMENT * max(edges.shape)))
         ids = ((rows + 1) % (count + 1)).astype(word_of.dtype)
-        return Labelled(ids[highest_plane(found.reshape(-1, *edges.shape), shape)], word_of, ranking)
+        planes = gaussian_filter(found.reshape(-1, *edges.shape), (0, _BLUR, _BLUR))
+        return Labelled(ids[highest_plane(planes, shape)], word_of, ranking)
 
 
 def _scores(weights: Singles, x: Singles) -> Planes:
