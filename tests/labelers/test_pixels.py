@@ -9,7 +9,7 @@ import pytest
 from labelers.test_model_file import assert_damaged
 from labelers.toys import COLOURS, WORDS
 from PIL import Image
-from scipy.ndimage import label as connected
+from scipy.ndimage import gaussian_filter, label
 from support import require
 
 from locsem import InputError
@@ -65,13 +65,20 @@ def test_borders_follow_the_photo_and_not_the_patches(learn, world, tmp_path, fa
     assert accuracy(world, tmp_path / "out") > 0.985 > np.mean(by_patch == truths)
 
 
-def test_a_border_between_noisy_colours_is_not_speckled(learn, world, tmp_path):
-    photo = np.asarray(Image.open(min((world / "photos/test").iterdir())), float)
-    noisy = photo + np.random.default_rng(0).normal(0, 50, photo.shape)
-    Image.fromarray(noisy.clip(0, 255).astype(np.uint8)).save(tmp_path / "noisy.png")
-    learn().predict(tmp_path / "noisy.png", tmp_path / "out")
-    found = read_map(tmp_path / "out/noisy.png")
-    assert 2 <= sum(connected(found == word)[1] for word in np.unique(found)) <= 5
+def test_a_border_between_like_colours_is_not_speckled(learn, world, tmp_path, monkeypatch):
+    photo = np.asarray(Image.open(min((world / "photos/test").iterdir())).resize((60, 45)), float)
+    soft = gaussian_filter(photo, (10, 10, 0)) + np.random.default_rng(0).normal(0, 12, photo.shape)
+    Image.fromarray(soft.clip(0, 255).astype(np.uint8)).save(tmp_path / "soft.png")
+    model = learn()
+
+    def pieces(folder):
+        model.predict(tmp_path / "soft.png", folder)
+        found = read_map(folder / "soft.png")
+        return sum(label(found == word)[1] for word in np.unique(found))
+
+    assert pieces(tmp_path / "whole") == 2
+    monkeypatch.setattr("locsem.labelers.methods._pixels._BLUR", 0)
+    assert pieces(tmp_path / "speckled") > 4
 
 
 @pytest.mark.parametrize(
