@@ -75,3 +75,13 @@ def test_it_is_saved_and_has_an_interval_but_cannot_be_had_later(tmp_path):
         without.result(boundary=True)
     with pytest.raises(InputError, match="volume"):
         evaluator.add("volume", np.zeros((2, 2, 2), int), np.zeros((2, 2, 2), int))
+
+
+@pytest.mark.kernel
+@pytest.mark.parametrize("width", [6350, 6420])
+def test_bands_on_either_side_of_255_pixels(width):
+    truth = np.zeros((300, width), np.uint8)
+    truth[20:, 3000:] = 1
+    pairs = [(truth, np.roll(truth, (9, 60), (0, 1)))]
+    result = ours(pairs, ["sky", "cow"]).result()
+    assert result.boundary_iou.score == pytest.approx(plain(pairs, [0, 1], 255)[0], abs=1e-12)

@@ -6,7 +6,7 @@ tested pixel by pixel, in loops that compilers vectorise. Rows are then tested r
 
 import numpy as np
 
-from libc.stdint cimport int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t
+from libc.stdint cimport UINT8_MAX, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t
 from libc.string cimport memchr, memset
 
 ctypedef fused item:
@@ -14,11 +14,16 @@ ctypedef fused item:
     uint16_t
     uint32_t
 
+# Bytes, where they suffice, fit twice as many into a vector.
+ctypedef fused depth_type:
+    uint8_t
+    int16_t
+
 cdef struct Side:
     const void *ids
     int itemsize
     const int32_t *places  # of each id among the map's; NULL where the map holds places
-    int16_t *depths  # for each column, how many rows above hold the same id, up to 2d
+    void *depths  # for each column, how many rows above hold the same id, up to 2d
     uint8_t *is_tall  # whether the column's 2d + 1 rows around this one hold one id
     uint8_t *is_edge
     int64_t *ends  # of the row's stretches
@@ -26,27 +31,30 @@ cdef struct Side:
 
 
 cdef void _deepen(
-    const item *row, const item *above, int16_t *depths, uint8_t *is_tall, int64_t width, int16_t most
+    const item *row, const item *above, depth_type *depths, uint8_t *is_tall, int64_t width, depth_type most
 ) noexcept nogil:
     cdef int64_t x
-    cdef int16_t depth
+    cdef depth_type depth
     for x in range(width):
-        depth = min(<int16_t>(depths[x] + 1), most) & <int16_t>-(row[x] == above[x])
+        depth = min(<depth_type>(depths[x] + 1), most) & <depth_type>-(row[x] == above[x])
         depths[x], is_tall[x] = depth, depth == most
 
 
 cdef void _stretches(const item *ids, Side *side, int64_t y, int64_t height, int64_t width, int64_t d) noexcept nogil:
     cdef const item *row = ids + y * width
-    cdef int16_t *depths = side.depths
+    cdef const item *lower
     cdef uint8_t *is_tall = side.is_tall
     cdef uint8_t *is_edge = side.is_edge
-    cdef int16_t most = 2 * d
     cdef int64_t x, start = 0, end, code, last = -1, count = 0
     cdef int64_t *ends = side.ends
     cdef int64_t *codes = side.codes
     if d <= y < height - d:
         for x in range(1 if y == d else y + d, y + d + 1):
-            _deepen(ids + x * width, ids + (x - 1) * width, depths, is_tall, width, most)
+            lower = ids + x * width
+            if 2 * d < UINT8_MAX:
+                _deepen(lower, lower - width, <uint8_t *>side.depths, is_tall, width, <uint8_t>(2 * d))
+            else:
+                _deepen(lower, lower - width, <int16_t *>side.depths, is_tall, width, <int16_t>(2 * d))
     else:
         memset(is_tall, 0, width)
     for x in range(1, width):
@@ -93,7 +101,9 @@ def count_bands(
     kept = _prepare(&sides[0], truth, truth_places), _prepare(&sides[1], prediction, predicted_places)
     cdef int64_t height = truth.shape[0], width = truth.shape[1]
     cdef int64_t[:, ::1] counts = np.zeros((cell_keys.shape[0], 4), np.int64)
-    cdef int64_t y, x, i, j, end, ours, theirs, key, half, left, cell = 0
+    cdef int64_t y, x, i, j, end, ours, theirs, key, half, left, cell, slot
+    cdef int64_t recent[256]  # cells, by a hash of their keys
+    memset(recent, 0, sizeof(recent))
     with nogil:
         for y in range(height):
             for i in range(2):
@@ -108,12 +118,15 @@ def count_bands(
             while x < width:
                 ours, theirs = sides[0].codes[i], sides[1].codes[j]
                 key = (ours >> 1) << 32 | theirs >> 1
+                slot = ((ours >> 1) * 19 + (theirs >> 1)) & 255
+                cell = recent[slot]
                 if key != cell_keys[cell]:
                     cell, left = 0, cell_keys.shape[0]
                     while left > 1:
                         half = left >> 1
                         cell += half if cell_keys[cell + half] <= key else 0
                         left -= half
+                    recent[slot] = cell
                 end = min(sides[0].ends[i], sides[1].ends[j])
                 counts[cell, (ours & 1) | (theirs & 1) << 1] += end - x
                 i += sides[0].ends[i] == end

@@ -51,9 +51,11 @@ class MasksAndNamesMeasure(Measure):
             kept = (truth != len(classes)) & (block.prediction.number[block.cell_prediction] != ABSTAINED)
             region, truth, groups = group_pairs(block.cell_prediction[kept], truth[kept])
             pixels: Floats = totals(groups, block.cell_pixels[kept], len(region))
-            # The sort is stable, so a tie goes to the earlier class.
-            order = np.lexsort((-pixels, region))
-            best = order[np.diff(region[order], prepend=-1) != 0]
+            most = np.zeros(len(block.prediction.number))
+            np.maximum.at(most, region, pixels)
+            # A tie goes to the earlier class.
+            best = np.flatnonzero(pixels == most[region])
+            best = best[np.diff(region[best], prepend=-1) != 0]
             right += totals(truth[best], pixels[best], len(classes))
             predicted += totals(truth[best], totals(region, pixels, 0)[region[best]], len(classes))
         return Counts(right, self.run.confusion.counts.truth, predicted)

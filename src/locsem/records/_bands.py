@@ -8,16 +8,15 @@ from numpy.typing import NDArray
 from locsem._errors import InputError
 from locsem._ext import bands
 from locsem.records._arrays import pair_keys
-from locsem.records._overlap import Extras, count_overlap
+from locsem.records._overlap import Extras, Overlap
 from locsem.records._pixels import Pixels
 
 
-def count_bands(truth: Pixels, prediction: Pixels) -> Extras:
+def count_bands(truth: Pixels, prediction: Pixels, overlap: Overlap) -> Extras:
     """A row for each cell of the overlap table: its pixels in the true band, the predicted band, and both."""
     if truth.ndim > 2:
         raise InputError("`boundary=True` is for flat images, and this is a volume; leave it out")
     truth, prediction = np.atleast_2d(truth, prediction)
-    overlap = count_overlap(truth, prediction)
     # Once the square is taller than the image, every pixel is in the band.
     reach = min(max(round(0.02 * math.hypot(*truth.shape)), 1), min(truth.shape))
     if reach >= 1 << 14:

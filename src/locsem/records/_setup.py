@@ -28,11 +28,11 @@ class Extra(NamedTuple):
     option: str
     value: object
     name: str  # of one of its arrays
-    counted: Callable[[Pixels, Pixels], Extras]
+    counted: Callable[[Pixels, Pixels, Overlap], Extras]
 
 
 EXTRAS = (
-    Extra("regions", "components", "pieces", lambda *maps: pieces_to_extras(count_pieces(*maps))),
+    Extra("regions", "components", "pieces", lambda *given: pieces_to_extras(count_pieces(*given[:2]))),
     Extra("boundary", True, "bands", count_bands),
 )
 
@@ -176,8 +176,9 @@ class Setup(NamedTuple):
             refuse_one_hot(truth_map, "the truth", len(self.classes or ()))
             refuse_one_hot(predicted_map, "the prediction", len(self.predicted_table or ()))
         _check_shapes(truth_map.shape, predicted_map.shape)
-        found = [extra.counted(truth_map, predicted_map).items() for extra in self.extras]
-        return count_overlap(truth_map, predicted_map), dict(chain(*found)) or NO_EXTRAS
+        overlap = count_overlap(truth_map, predicted_map)
+        found = [extra.counted(truth_map, predicted_map, overlap).items() for extra in self.extras]
+        return overlap, dict(chain(*found)) or NO_EXTRAS
 
     def _legend(self, side: str, given: Any, ids: tuple[int, ...], shared: Classes | None) -> Legend:
         try:

@@ -152,12 +152,13 @@ def _walk(
     visited.add(real)
     try:
         with os.scandir(folder) as entries:
-            names = sorted((e.name, e.is_dir()) for e in entries if not e.name.startswith((".", "~$")))
+            listed = [entry for entry in entries if not entry.name.startswith((".", "~$"))]
+        below = {entry.name for entry in filter(os.DirEntry.is_dir, listed)}
     except OSError as error:
         raise InputError(f"{folder}: cannot be read: {error.strerror}") from error
-    yield folder, folders, [name for name, is_folder in names if not is_folder]
-    for name, is_folder in names:
-        if is_folder and name.lower() not in _SYSTEM_FOLDERS:
+    yield folder, folders, sorted([entry.name for entry in listed if entry.name not in below])
+    for name in sorted(below):
+        if name.lower() not in _SYSTEM_FOLDERS:
             yield from _walk(os.path.join(folder, name), (*folders, name), visited)
 
 

@@ -1,5 +1,6 @@
 """The table of all images, and the gallery of the best and the worst."""
 
+import json
 from collections.abc import Iterator, Sequence
 from itertools import islice, zip_longest
 from typing import Any
@@ -16,7 +17,7 @@ from locsem.web.report._paths import image_folder
 _COLUMNS = ("frequency", "range", "miou", "coverage")
 # Images in a group of the gallery: of one system, and of several.
 _ALONE, _TOGETHER = 12, 6
-_EXAMPLES = 48  # further images, shared among the systems
+_EXAMPLES, _EXAMPLE_BYTES = 48, 3_000_000  # of further images, shared among the systems
 _GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 
@@ -47,8 +48,12 @@ def gallery(
     # Each row's first image comes before any row's second.
     ranks = zip_longest(*(row["images"] for row in rows))
     wanted = dict.fromkeys(image[0] for rank in ranks for image in rank if image and image[0] not in shown)
-    for position in sorted(shown.union(islice(wanted, _EXAMPLES // len(results)))):
-        pictures[str(position)], faults = _picture(results, finders, position)
+    room = _EXAMPLE_BYTES
+    for position in [*sorted(shown), *islice(wanted, _EXAMPLES // len(results))]:
+        picture, faults = _picture(results, finders, position, is_small=position not in shown)
+        if position not in shown and (room := room - len(json.dumps(picture))) < 0:
+            break
+        pictures[str(position)] = picture
         for fault in faults:
             lacking.setdefault(fault, {})[str(results[0].dataset.image_ids[position])] = None
     notes = [
@@ -76,7 +81,7 @@ def _groups(results: Sequence[Result], is_pair: bool) -> Iterator[tuple[str, Any
 
 
 def _picture(
-    results: Sequence[Result], finders: Sequence[MapFinder], position: int
+    results: Sequence[Result], finders: Sequence[MapFinder], position: int, *, is_small: bool
 ) -> tuple[dict[str, Any], list[tuple[str, str]]]:
     """Each system has its `calls`, and its overlays if its maps are still there. Then what lacks, and why."""
     picture: dict[str, Any] = {"by": []}
@@ -94,7 +99,7 @@ def _picture(
             faults.append(("overlays", str(error)))
     try:
         if view and first.photos:
-            picture["photo"] = view.photo(first.photo(position))
+            picture["photo"] = view.photo(first.photo(position), is_small=is_small)
     except InputError as error:
         faults.append(("photo", str(error)))
     return picture, faults

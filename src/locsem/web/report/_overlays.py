@@ -97,14 +97,15 @@ class View:
             "verdicts": _layer(verdicts, int, self._runs),
         }
 
-    def photo(self, path: Path) -> str:
+    def photo(self, path: Path, *, is_small: bool) -> str:
         photo = read_photo(path)
         if not same_proportions(photo.shape, self._shape):
             raise InputError(
                 f"{path.name} is {photo.shape[1]} x {photo.shape[0]} pixels, turned as EXIF says, "
                 f"but its map is {self._shape[1]} x {self._shape[0]}"
             )
-        return f"data:image/jpeg;base64,{base64.b64encode(as_jpeg(photo, _PHOTO_SIDE, quality=75)).decode()}"
+        jpeg = as_jpeg(photo, _MAP_SIDE if is_small else _PHOTO_SIDE, quality=75)
+        return f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"
 
     def _plane(self, ids: NDArray[Any]) -> NDArray[Any]:
         return ids[self._slice] if ids.ndim == 3 else np.atleast_2d(ids)
