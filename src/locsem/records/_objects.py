@@ -1,7 +1,7 @@
 """One side's `Instances`: their labels, their sizes and the one map that they make."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import accumulate
 from typing import Any
 
@@ -54,6 +54,7 @@ class Objects:
         self.crowd = given.crowd if has_crowds else np.zeros(len(given), bool)
         self.shape = given.shape
         self.masks = tuple([Masks(*part.masks) for part in self.parts if part.masks is not None])
+        self._one_maps: list[OneMap] = []
         self.has_only_boxes = not self.masks and bool(self._keys)
         if shared is None and (given.frequency or any(map(_lists_ids, self.parts))):
             raise InputError(
@@ -67,21 +68,17 @@ class Objects:
             nothing = run_lengths_of([], shape)
             self.shape, self.masks = nothing.shape, (Masks(*nothing),)
 
-    @cached_property
+    @property
     def one_maps(self) -> list[OneMap]:
-        labels, crowd, scores = self.labels, self.crowd, self.scores
+        # Python 3.11's `cached_property` has one lock for all objects, which a fork may find held.
+        if not self._one_maps:
+            self._one_maps = list(map(self._one_map, self.masks, self.spans))
+        return self._one_maps
+
+    def _one_map(self, masks: Masks, own: slice) -> OneMap:
+        scores = None if self.scores is None else self.scores[own]
         lowest = self.given.lowest if self.table is None else None
-        return [
-            OneMap(
-                masks,
-                labels[own],
-                crowd[own],
-                None if scores is None else scores[own],
-                self.min_score,
-                lowest,
-            )
-            for masks, own in zip(self.masks, self.spans, strict=True)
-        ]
+        return OneMap(masks, self.labels[own], self.crowd[own], scores, self.min_score, lowest)
 
     def pixels(self) -> NDArray[Any]:
         assert self.shape is not None
