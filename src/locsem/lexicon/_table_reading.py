@@ -32,9 +32,6 @@ def read_entries(
         if found.rule == "number" or read[place] != texts[place]:
             label = found.label._replace(spelling=spelling_of(texts[place]))
             readings[place] = found._replace(label=label, is_alias=read[place] != texts[place])
-    if all(len(entry.labels) == 1 for entry in entries):
-        pairs = zip(table.entries, readings, strict=True)
-        return {key: {} if found.label.kind is Kind.DROPPED else {0: found} for key, found in pairs}
     stream = iter(readings)
     return {
         key: _counted(entry, list(islice(stream, len(entry.labels))), table)

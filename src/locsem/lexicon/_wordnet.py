@@ -23,7 +23,6 @@ _PLURAL_ENDINGS = (
     ("s", ""), ("ses", "s"), ("ves", "f"), ("xes", "x"), ("zes", "z"),
     ("ches", "ch"), ("shes", "sh"), ("men", "man"), ("ies", "y"),
 )  # fmt: skip
-_LAST_LETTERS = ("es", "en")  # of all but the first
 
 
 class Ragged(NamedTuple):
@@ -227,8 +226,6 @@ class WordNet:
 
 def regular_singulars(word: str) -> list[str]:
     """What morphy's rules make of a word, be they nouns or not."""
-    if word[-2:] not in _LAST_LETTERS:
-        return [word[:-1]] if word.endswith("s") else []
     return [word.removesuffix(ending) + base for ending, base in _PLURAL_ENDINGS if word.endswith(ending)]
 
 
